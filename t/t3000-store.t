@@ -30,6 +30,19 @@ spoil_each_call() {
 	test "$n" -gt 2
 }
 
+# at_completion FAULT N [TIMES]: a rule for the Nth request that completes a multipart upload.
+at_completion() {
+	echo "{\"do\":\"$1\",\"method\":\"POST\",\"match\":\"uploadId\",\"nth\":$2,\"times\":${3:-1}}"
+}
+
+uploads_started() {
+	requests_to s3 | grep -cF "?uploads"
+}
+
+uploads_open() {
+	curl -fsS "$AWS_ENDPOINT_URL/_uploads"
+}
+
 for cloud in gcs s3; do
 	export url=${cloud/gcs/gs}://bucket/$cloud
 
@@ -132,6 +145,39 @@ test_expect_success 's3: an error inside a 200, and a 409, are retried' '
 	gcs-cat "s3://bucket/late.*" | cmp - <(cat large small)
 '
 
+test_expect_success 's3: after a 409 an upload in parts starts anew, to create and to swap' '
+	before=$(uploads_open)
+	for fault in race race-in-200; do
+		for first in 1 2; do
+			seq $first 100000 >changed
+			set_faults s3 "$(at_completion $fault 1 2)"
+			store_test s3://bucket put $fault <changed | test_lines ok
+			uploads_started | test_lines 3
+			gcs-cat s3://bucket/$fault | cmp - changed
+		done
+	done
+	test "$(uploads_open)" = "$before"
+'
+
+test_expect_success 's3: an upload that always meets a 409 fails after four starts' '
+	before=$(uploads_open)
+	set_faults s3 "$(at_completion race 1 100)"
+	put raced.large s3://bucket 2>err | test_lines failed
+	test_grep "raced.large: HTTP 409: ConditionalRequestConflict" err
+	uploads_started | test_lines 4
+	test "$(uploads_open)" = "$before"
+'
+
+test_expect_success 's3: a swap that may have landed stays unknown when it starts anew' '
+	set_faults s3
+	put doubted.large s3://bucket | test_lines ok
+	set_faults s3 "$(at_completion lose-reply 1)" "$(at_completion race 1)"
+	seq 2 100000 >changed
+	store_test s3://bucket put doubted.large <changed | test_lines unknown
+	uploads_started | test_lines 2
+	gcs-cat s3://bucket/doubted.large | cmp - changed
+'
+
 test_expect_success 's3: a store without conditional copies gets plain ones' '
 	set_faults s3 "{\"do\":501,\"method\":\"PUT\",\"match\":\"json.gz\",\"nth\":1}"
 	echo "{\"n\":1}" | gcs-put s3://bucket/plain
@@ -140,10 +186,10 @@ test_expect_success 's3: a store without conditional copies gets plain ones' '
 '
 
 test_expect_success 's3: an upload that fails leaves no parts behind' '
-	before=$(curl -fsS "$AWS_ENDPOINT_URL/_uploads")
+	before=$(uploads_open)
 	set_faults s3 "{\"do\":403,\"match\":\"partNumber=2\"}"
 	put refused.large s3://bucket | test_lines failed
-	test "$(curl -fsS "$AWS_ENDPOINT_URL/_uploads")" = "$before"
+	test "$(uploads_open)" = "$before"
 '
 
 test_expect_success 's3: a wrong region is answered with the right one' '

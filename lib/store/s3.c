@@ -12,12 +12,21 @@ static bool has_code(const struct http_response *response, const char *code)
 	return xml_next(&body, "Code", &found) && (!code || slice_is(found, code));
 }
 
+bool s3_is_race(const struct http_response *response)
+{
+	return has_code(response, "ConditionalRequestConflict");
+}
+
 /* A copy and the end of a multipart upload can fail after their status 200 has been sent. */
 static bool is_transient(const struct http_response *response)
 {
-	return has_code(response, "RequestTimeout") ||
-	       has_code(response, "ConditionalRequestConflict") ||
+	return has_code(response, "RequestTimeout") || s3_is_race(response) ||
 	       (http_ok(response) && has_code(response, NULL));
+}
+
+bool s3_is_transient_but_no_race(const struct http_response *response)
+{
+	return is_transient(response) && !s3_is_race(response);
 }
 
 static void put_key(struct buf *out, const struct s3 *s3, const char *name)
@@ -58,7 +67,7 @@ bool s3_call_send(struct s3_call *call, struct error *err)
 	if (!complete_request(call, err))
 		return false;
 	if (http_call(&call->request, &call->response, err))
-		return true;
+		return !s3_is_race(&call->response) || http_explain(&call->response, err);
 	region = http_header_get(&call->response.headers, "x-amz-bucket-region");
 	if (region.len > 0 && !slice_is(region, scope->region))
 		error_set(err, "the bucket is not in %s; set AWS_REGION=%.*s", scope->region,

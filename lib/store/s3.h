@@ -27,6 +27,11 @@ bool s3_call_send(struct s3_call *call, struct error *err);
 
 void s3_call_free(struct s3_call *call);
 
+/* Another write to the object overlapped this conditional one. A call retries that, unless its
+ * request's `is_transient` is the second of these. */
+bool s3_is_race(const struct http_response *response);
+bool s3_is_transient_but_no_race(const struct http_response *response);
+
 /* The <ETag> in `xml`. */
 bool s3_read_etag(struct slice xml, struct version *version, struct error *err);
 

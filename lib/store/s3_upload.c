@@ -2,11 +2,13 @@
  * SHA-256. */
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "net/digest.h"
 #include "net/xml.h"
 #include "store/s3.h"
 
 #define MAX_PARTS 10000
+#define MAX_RESTARTS 3
 
 struct upload {
 	struct s3 *s3;
@@ -15,6 +17,7 @@ struct upload {
 	struct body body;
 	char *id;	  /* of a multipart upload */
 	struct buf parts; /* the XML that completes it */
+	bool raced;	  /* another write overlapped its completion, so it must start anew */
 };
 
 /* Sends the request that makes the object, under the precondition. */
@@ -120,7 +123,9 @@ static enum store_status send_parts(struct upload *upload, struct version *writt
 	call = call_of_upload(upload, "POST");
 	http_header_add(&call.request.headers, "Content-Type: application/xml");
 	call.request.body = body_of(buf_slice(&upload->parts));
+	call.request.is_transient = s3_is_transient_but_no_race;
 	status = commit(upload, &call, written, err);
+	upload->raced = s3_is_race(&call.response);
 	s3_call_free(&call);
 	return status;
 }
@@ -136,20 +141,39 @@ static void abort_parts(const struct upload *upload)
 	s3_call_free(&call);
 }
 
+static enum store_status upload_in_parts(struct upload *upload, struct version *written,
+					 struct error *err)
+{
+	enum store_status status;
+
+	upload->raced = false;
+	if (!start_parts(upload, err))
+		return STORE_FAILED;
+	status = send_parts(upload, written, err);
+	if (status != STORE_OK)
+		abort_parts(upload);
+	buf_free(&upload->parts);
+	free(upload->id);
+	upload->id = NULL;
+	return status;
+}
+
 enum store_status s3_write(struct store *store, const char *name, const struct version *expected,
 			   struct body body, struct version *written, struct error *err)
 {
-	struct upload upload = {(struct s3 *)store, name, expected, body, NULL, {0}};
-	enum store_status status;
+	struct upload upload = {(struct s3 *)store, name, expected, body, NULL, {0}, false};
 
 	if (body.size <= cloud_part_size())
 		return upload_whole(&upload, written, err);
-	if (!start_parts(&upload, err))
-		return STORE_FAILED;
-	status = send_parts(&upload, written, err);
-	if (status != STORE_OK)
-		abort_parts(&upload);
-	buf_free(&upload.parts);
-	free(upload.id);
+	enum store_status status = upload_in_parts(&upload, written, err);
+	struct backoff backoff = backoff_start(http_retry_ms());
+
+	for (int i = 0; upload.raced && i < MAX_RESTARTS && backoff_wait(&backoff); i++) {
+		enum store_status again = upload_in_parts(&upload, written, err);
+
+		/* If an earlier upload may have landed, a refusal of this one settles nothing. */
+		if (again == STORE_OK || status != STORE_UNKNOWN)
+			status = again;
+	}
 	return status;
 }

@@ -1,8 +1,9 @@
 """A stand-in for S3 in us-east-1, with paths for buckets. Every bucket exists, except "missing".
 
 The secret of the key K is "K-secret". Faults are as in faulty.py. Its own: "error-in-200", and
-"race", which is S3's 409 for conditional writes that overlap. GET /_uploads counts the multipart
-uploads that are neither complete nor aborted.
+"race", which is S3's 409 for conditional writes that overlap, or "race-in-200". AWS says that a
+multipart upload must then be started anew, but not what the old one answers: here, the same until
+it is aborted. GET /_uploads counts the multipart uploads that are neither complete nor aborted.
 """
 
 import hashlib
@@ -46,8 +47,7 @@ class S3(Handler):
             raise Refusal(400, "the region is wrong", "AuthorizationHeaderMalformed")
         if self.fault == "error-in-200":
             raise Refusal(200, "We encountered an internal error.", "InternalError")
-        if self.fault == "race":
-            raise Refusal(409, "A conflicting operation occurred.", "ConditionalRequestConflict")
+        self.check_race()
         bucket, _, name = unquote(self.route[1:]).partition("/")
         if bucket == "missing":
             raise Refusal(404, "The specified bucket does not exist", "NoSuchBucket")
@@ -65,6 +65,13 @@ class S3(Handler):
         if stored.checksum and self.headers["x-amz-checksum-mode"] and not self.headers["Range"]:
             headers["x-amz-checksum-crc32c"] = stored.checksum
         return stored.download(self.headers["Range"], headers)
+
+    def check_race(self):
+        upload = uploads.get(self.query.get("uploadId"), {}) if self.command == "POST" else {}
+        status = {"race": 409, "race-in-200": 200}.get(self.fault, upload.get("raced"))
+        if status:
+            upload["raced"] = status
+            raise Refusal(status, "A conflicting operation occurred.", "ConditionalRequestConflict")
 
     def find(self, key):
         if key not in objects:
