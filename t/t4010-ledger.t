@@ -203,6 +203,14 @@ test_expect_success 'a damaged archive is refused' '
 	test_grep "archive-.*damaged" err
 '
 
+test_expect_success 'a deleted archive forgets its files, as the manual warns, until it is restored' '
+	cp -r files deleted
+	rm deleted/_ledger/archive-*/*
+	lines_of 300 300 | gcs-put deleted | jq .rows | test_lines 1
+	cp -r files/_ledger/archive-* deleted/_ledger
+	lines_of 301 301 | gcs-put deleted | test_lines
+'
+
 test_expect_success 'a new ledger does not inherit the archive' '
 	rm broken/_ledger/state
 	lines_of 300 300 | gcs-put broken | jq .rows | test_lines 1
