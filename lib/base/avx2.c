@@ -5,6 +5,7 @@
 
 #define BYTE(value) _mm256_set1_epi8((char)(value))
 #define LOAD(address) _mm256_loadu_si256((const __m256i *)(address))
+#define LOAD_HALF(address) _mm_loadu_si128((const __m128i *)(address))
 /* A table of 16 bytes, for _mm256_shuffle_epi8 to look up in both halves. */
 #define TABLE(...) _mm256_broadcastsi128_si256((__m128i)(__v16qu){__VA_ARGS__})
 
@@ -121,22 +122,32 @@ AVX2_FUNCTION static inline __m256i utf8_faults(__m256i in, __m256i previous)
 	return pair ^ (expected & BYTE(TWO_CONTINUE));
 }
 
+/* The last `len` bytes before `end`, up to 16, and then zeros. 16 bytes must stand before `end`. */
+AVX2_FUNCTION static inline __m128i load_last(const char *end, size_t len)
+{
+	static const int8_t ramp[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+				      -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+
+	return _mm_shuffle_epi8(LOAD_HALF(end - 16), LOAD_HALF(ramp + 16 - len));
+}
+
 AVX2_FUNCTION bool utf8_valid_avx2(struct slice text)
 {
 	__m256i previous = BYTE(0), faults = BYTE(0);
-	char tail[32] = {0};
-	size_t done = 0;
+	const char *end = text.data + text.len;
+	size_t rest = text.len % 32;
 
-	for (; done + 32 <= text.len; done += 32) {
-		__m256i in = LOAD(text.data + done);
+	for (const char *at = text.data; at < end - rest; at += 32) {
+		__m256i in = LOAD(at);
 
 		faults |= utf8_faults(in, previous);
 		previous = in;
 	}
-	/* The zeros after the tail also expose a character that is cut short. */
-	if (done < text.len)
-		memcpy(tail, text.data + done, text.len - done);
-	faults |= utf8_faults(LOAD(tail), previous);
+	/* The zeros after the rest also expose a character that is cut short. */
+	__m256i last = rest <= 16 ? _mm256_zextsi128_si256(load_last(end, rest))
+				  : _mm256_set_m128i(load_last(end, rest - 16), LOAD_HALF(end - rest));
+
+	faults |= utf8_faults(last, previous);
 	return _mm256_testz_si256(faults, faults);
 }
 #endif

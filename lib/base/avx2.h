@@ -11,4 +11,5 @@
 size_t base64_encode_avx2(char *to, struct slice bytes);
 size_t base64_decode_avx2(char *to, struct slice text);
 
+/* For 16 bytes or more. */
 bool utf8_valid_avx2(struct slice text);

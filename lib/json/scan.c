@@ -3,229 +3,296 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/hints.h"
 #include "base/utf8.h"
 #include "json/escape.h"
 #include "json/stops.h"
 
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
-#define HOT static inline __attribute__((always_inline))
-
-/* Every function that takes a cursor is inlined, so that it lives in registers. */
-struct cursor {
-	const char *text;
-	size_t at, len;
-	const unsigned char *stops;
+/* What stays the same during a scan, and what is seldom needed. */
+struct scan {
+	struct slice text;
+	struct stops stops;
 	struct scanner *scanner;
-	struct value *next, *end;
+	struct value *last; /* while the cursor is not beyond this, a member has room */
+	int depth;
 	const char *problem;
 };
 
-HOT bool refuse(struct cursor *c, const char *problem)
+/* Two words, so that it is passed and returned in registers. `next` is NULL after a refusal. */
+struct cursor {
+	size_t at;
+	struct value *next;
+};
+
+/* Copies of what each step reads, which stay in registers while values are stored. */
+struct view {
+	struct scan *scan;
+	const char *text;
+	struct stops stops;
+};
+
+static struct cursor scan_object(struct scan *scan, struct cursor c);
+static struct cursor scan_array(struct scan *scan, struct cursor c);
+
+HOT struct view view_of(struct scan *scan)
 {
-	c->problem = problem;
+	return (struct view){scan, scan->text.data, scan->stops};
+}
+
+HOT bool refuse(struct view v, const char *problem)
+{
+	v.scan->problem = problem;
 	return false;
 }
 
 /* 0 at the end, which no rule accepts. */
-HOT unsigned char peek(const struct cursor *c)
+HOT unsigned char peek(struct view v, const struct cursor *c)
 {
-	return unlikely(c->at >= c->len) ? 0 : c->text[c->at];
+	return v.stops.padded[c->at];
 }
 
-HOT unsigned char peek_token(struct cursor *c)
+HOT bool is_space(unsigned char byte)
 {
-	unsigned char byte = peek(c);
+	return byte == ' ' || byte == '\t' || byte == '\n' || byte == '\r';
+}
 
-	while (unlikely(byte <= ' ') &&
-	       (byte == ' ' || byte == '\t' || byte == '\n' || byte == '\r')) {
+HOT void skip_space(struct view v, struct cursor *c)
+{
+	/* Python and others write one blank after each comma and colon. */
+	if (peek(v, c) == ' ')
 		c->at++;
-		byte = peek(c);
-	}
-	return byte;
+	while (unlikely(peek(v, c) <= ' ') && is_space(peek(v, c)))
+		c->at++;
 }
 
-static void grow(struct scanner *scanner)
+/* Whether this byte comes next, after any white space. */
+HOT bool comes(struct view v, struct cursor *c, unsigned char byte)
 {
+	if (likely(peek(v, c) == byte))
+		return true;
+	skip_space(v, c);
+	return peek(v, c) == byte;
+}
+
+static struct value *grow(struct scan *scan, size_t used)
+{
+	struct scanner *scanner = scan->scanner;
+
 	scanner->capacity = scanner->capacity ? 2 * scanner->capacity : 64;
 	scanner->values = xrealloc(scanner->values, scanner->capacity, sizeof(struct value));
+	scan->last = scanner->values + scanner->capacity - 2;
+	return scanner->values + used;
+}
+
+HOT void make_room(struct view v, struct cursor *c)
+{
+	if (unlikely(c->next > v.scan->last))
+		c->next = grow(v.scan, c->next - v.scan->scanner->values);
 }
 
 /* Adds the value that began at `start` and ends at the cursor. */
-HOT void add(struct cursor *c, size_t start, enum value_type type, bool escaped)
+HOT void add(struct view v, struct cursor *c, size_t start, enum value_type type, bool escaped)
 {
-	if (unlikely(c->next == c->end)) {
-		size_t used = c->scanner->capacity;
-
-		grow(c->scanner);
-		c->next = c->scanner->values + used;
-		c->end = c->scanner->values + c->scanner->capacity;
-	}
-	*c->next++ = (struct value){c->text + start, (uint32_t)(c->at - start), type, escaped, 1};
+	*c->next++ = (struct value){v.text + start, (uint32_t)(c->at - start), type, escaped, 1};
 }
 
-HOT bool scan_string(struct cursor *c)
+/* From a stop that is no quote to the string's closing quote, unless there is a problem. */
+static __attribute__((noinline)) size_t pass_escapes(struct scan *scan, size_t at)
 {
-	size_t start = c->at;
 	uint32_t code_point;
 
-	c->at = stops_next(c->stops, start + 1);
-	if (!unlikely(peek(c) != '"')) {
-		c->at++;
-		add(c, start, VALUE_STRING, false);
-		return true;
-	}
-	do {
-		if (peek(c) != '\\')
-			return refuse(c, "a control character in a string");
-		size_t len =
-			escape_read((struct slice){c->text + c->at, c->len - c->at}, &code_point);
+	while (scan->stops.padded[at] == '\\') {
+		size_t len = escape_read(slice_after(scan->text, at), &code_point);
 
 		if (!len)
-			return refuse(c, "an invalid escape or an unpaired surrogate");
-		c->at = stops_next(c->stops, c->at + len);
-	} while (peek(c) != '"');
+			break;
+		at = stops_next(scan->stops, at + len);
+	}
+	return at;
+}
+
+HOT bool scan_string(struct view v, struct cursor *c)
+{
+	size_t start = c->at;
+
+	c->at = stops_next(v.stops, start + 1);
+	if (likely(peek(v, c) == '"')) {
+		c->at++;
+		add(v, c, start, VALUE_STRING, false);
+		return true;
+	}
+	c->at = pass_escapes(v.scan, c->at);
+	if (unlikely(peek(v, c) != '"'))
+		return refuse(v, peek(v, c) == '\\' ? "an invalid escape or an unpaired surrogate"
+						    : "a control character in a string");
 	c->at++;
-	add(c, start, VALUE_STRING, true);
+	add(v, c, start, VALUE_STRING, true);
 	return true;
 }
 
 /* One or more. Eight at a time, so that a number's length costs no mispredicted branch. */
-HOT bool scan_digits(struct cursor *c)
+HOT bool scan_digits(struct view v, struct cursor *c)
 {
 	size_t start = c->at;
+	uint64_t others;
 
-	for (; c->at + 8 <= c->len; c->at += 8) {
-		uint64_t word = load_word(c->text + c->at) ^ EACH_BYTE('0');
-		uint64_t others = ((word + EACH_BYTE(0x76)) | word) & EACH_BYTE(0x80);
-
-		if (others) {
-			c->at += __builtin_ctzll(others) / 8;
-			return c->at > start;
-		}
-	}
-	while (peek(c) >= '0' && peek(c) <= '9')
-		c->at++;
-	return c->at > start;
+	while (!(others = word_non_digits(load_word(v.stops.padded + c->at))))
+		c->at += 8;
+	c->at += word_lowest_bit(others) / 8;
+	return likely(c->at != start);
 }
 
-HOT bool scan_number(struct cursor *c)
+HOT bool scan_number(struct view v, struct cursor *c)
 {
 	size_t start = c->at;
 
-	c->at += peek(c) == '-';
+	if (unlikely(peek(v, c) == '-'))
+		c->at++;
 	size_t first = c->at;
 
-	if (!scan_digits(c))
-		return refuse(c, "expected a value");
-	if (unlikely((c->text[first] == '0') & (c->at > first + 1)))
-		return refuse(c, "a number with a leading zero");
-	if (peek(c) == '.') {
+	if (!scan_digits(v, c))
+		return refuse(v, "expected a value");
+	if (unlikely(v.stops.padded[first] == '0' && c->at > first + 1))
+		return refuse(v, "a number with a leading zero");
+	if (peek(v, c) == '.') {
 		c->at++;
-		if (!scan_digits(c))
-			return refuse(c, "expected a digit");
+		if (!scan_digits(v, c))
+			return refuse(v, "expected a digit");
 	}
-	if (unlikely((peek(c) | 0x20) == 'e')) {
+	if (unlikely((peek(v, c) | 0x20) == 'e')) {
 		c->at++;
-		c->at += peek(c) == '+' || peek(c) == '-';
-		if (!scan_digits(c))
-			return refuse(c, "expected a digit");
+		c->at += peek(v, c) == '+' || peek(v, c) == '-';
+		if (!scan_digits(v, c))
+			return refuse(v, "expected a digit");
 	}
-	add(c, start, VALUE_NUMBER, false);
+	add(v, c, start, VALUE_NUMBER, false);
 	return true;
 }
 
-HOT bool scan_word(struct cursor *c, const char *word, enum value_type type)
+HOT bool scan_word(struct view v, struct cursor *c, const char *word, enum value_type type)
 {
-	size_t start = c->at, len = strlen(word);
+	size_t start = c->at;
 
-	if (c->len - start < len || memcmp(c->text + start, word, len) != 0)
-		return refuse(c, "expected a value");
-	c->at += len;
-	add(c, start, type, false);
+	if (unlikely(memcmp(v.stops.padded + start, word, strlen(word)) != 0))
+		return refuse(v, "expected a value");
+	c->at += strlen(word);
+	add(v, c, start, type, false);
 	return true;
 }
 
-HOT bool scan_scalar(struct cursor *c, unsigned char first)
+HOT bool scan_value(struct view v, struct cursor *c)
 {
+	if (unlikely(peek(v, c) <= ' '))
+		skip_space(v, c);
+	unsigned char first = peek(v, c);
+
 	if (first == '"')
-		return scan_string(c);
+		return scan_string(v, c);
 	if (first <= '9')
-		return scan_number(c);
-	if (first == 't')
-		return scan_word(c, "true", VALUE_TRUE);
-	if (first == 'f')
-		return scan_word(c, "false", VALUE_FALSE);
-	return scan_word(c, "null", VALUE_NULL);
-}
-
-HOT bool scan_name(struct cursor *c)
-{
-	if (unlikely(peek_token(c) != '"'))
-		return refuse(c, "expected a name in double quotes");
-	if (!scan_string(c))
-		return false;
-	if (unlikely(peek_token(c) != ':'))
-		return refuse(c, "expected ':'");
-	c->at++;
-	return true;
-}
-
-/* The containers that are open, as indexes of their values. */
-struct nesting {
-	uint32_t open[JSON_MAX_DEPTH];
-	int depth;
-	unsigned char closer; /* of the innermost */
-};
-
-HOT bool open_container(struct cursor *c, struct nesting *n, unsigned char opener)
-{
-	if (unlikely(n->depth == JSON_MAX_DEPTH))
-		return refuse(c, "nested deeper than the limit of 100 levels");
-	add(c, c->at++, opener == '{' ? VALUE_OBJECT : VALUE_ARRAY, false);
-	n->open[n->depth++] = c->next - 1 - c->scanner->values;
-	n->closer = opener == '{' ? '}' : ']';
-	return true;
-}
-
-HOT void close_container(struct cursor *c, struct nesting *n)
-{
-	struct value *values = c->scanner->values, *v = &values[n->open[--n->depth]];
-
-	v->len = c->text + ++c->at - v->text;
-	v->span = c->next - v;
-	if (n->depth)
-		n->closer = values[n->open[n->depth - 1]].type == VALUE_OBJECT ? '}' : ']';
-}
-
-HOT bool scan_document(struct cursor *c)
-{
-	struct nesting n;
-
-	n.depth = n.closer = 0;
-	for (;;) {
-		if (n.closer == '}' && !scan_name(c))
-			return false;
-		unsigned char byte = peek_token(c);
-
-		if (byte == '{' || byte == '[') {
-			if (!open_container(c, &n, byte))
-				return false;
-			if (peek_token(c) != n.closer)
-				continue;
-		} else if (!scan_scalar(c, byte)) {
-			return false;
-		}
-		while ((byte = peek_token(c)) != ',' || unlikely(!n.depth)) {
-			if (!n.depth)
-				return c->at == c->len ||
-				       refuse(c, "text after the end of the value");
-			if (unlikely(byte != n.closer))
-				return refuse(c, n.closer == '}' ? "expected ',' or '}'"
-								 : "expected ',' or ']'");
-			close_container(c, &n);
-		}
-		c->at++;
+		return scan_number(v, c);
+	if (first == '{' || first == '[') {
+		*c = first == '{' ? scan_object(v.scan, *c) : scan_array(v.scan, *c);
+		return likely(c->next);
 	}
+	if (first == 't')
+		return scan_word(v, c, "true", VALUE_TRUE);
+	if (first == 'f')
+		return scan_word(v, c, "false", VALUE_FALSE);
+	return scan_word(v, c, "null", VALUE_NULL);
+}
+
+/*
+ * Most names have no escape, and most texts are short. Then one word of stops tells where both
+ * end, and the search for the second need not wait for the first.
+ */
+HOT bool scan_member(struct view v, struct cursor *c)
+{
+	if (!comes(v, c, '"'))
+		return refuse(v, "expected a name in double quotes");
+	size_t name = c->at;
+	uint64_t ahead = word_drop_lowest_bit(stops_ahead(v.stops, name));
+
+	if (unlikely(!ahead || memcmp(v.stops.padded + name + word_lowest_bit(ahead), "\":", 2) != 0)) {
+		if (!scan_string(v, c))
+			return false;
+		if (!comes(v, c, ':'))
+			return refuse(v, "expected ':'");
+		c->at++;
+		return scan_value(v, c);
+	}
+	c->at = name + word_lowest_bit(ahead) + 1;
+	add(v, c, name, VALUE_STRING, false);
+	size_t value = ++c->at;
+
+	if (peek(v, c) != '"')
+		return scan_value(v, c);
+	ahead = word_drop_lowest_bit(word_drop_lowest_bit(ahead));
+	if (unlikely(!ahead || v.stops.padded[name + word_lowest_bit(ahead)] != '"'))
+		return scan_string(v, c);
+	c->at = name + word_lowest_bit(ahead) + 1;
+	add(v, c, value, VALUE_STRING, false);
+	return true;
+}
+
+/* What stands between the brackets, up to the closing one. */
+HOT bool scan_content(struct view v, struct cursor *c, enum value_type type)
+{
+	unsigned char closer = type == VALUE_OBJECT ? '}' : ']';
+
+	if (unlikely(peek(v, c) == closer || (peek(v, c) <= ' ' && comes(v, c, closer))))
+		return true;
+	for (;; c->at++) {
+		make_room(v, c);
+		if (!(type == VALUE_OBJECT ? scan_member(v, c) : scan_value(v, c)))
+			return false;
+		if (likely(peek(v, c) == ','))
+			continue;
+		if (comes(v, c, closer))
+			return true;
+		if (peek(v, c) != ',')
+			return refuse(v, type == VALUE_OBJECT ? "expected ',' or '}'"
+							      : "expected ',' or ']'");
+	}
+}
+
+HOT struct cursor scan_container(struct scan *scan, struct cursor c, enum value_type type)
+{
+	struct view v = view_of(scan);
+	size_t start = c.at, index = c.next - scan->scanner->values;
+
+	if (unlikely(scan->depth++ == JSON_MAX_DEPTH)) {
+		refuse(v, "nested deeper than the limit of 100 levels");
+		return (struct cursor){c.at, NULL};
+	}
+	c.at++;
+	c.next++;
+	if (!scan_content(v, &c, type))
+		return (struct cursor){c.at, NULL};
+	struct value *container = scan->scanner->values + index;
+
+	c.at++;
+	*container = (struct value){v.text + start, (uint32_t)(c.at - start), type, false,
+				    (uint32_t)(c.next - container)};
+	scan->depth--;
+	return c;
+}
+
+static struct cursor scan_object(struct scan *scan, struct cursor c)
+{
+	return scan_container(scan, c, VALUE_OBJECT);
+}
+
+static struct cursor scan_array(struct scan *scan, struct cursor c)
+{
+	return scan_container(scan, c, VALUE_ARRAY);
+}
+
+HOT bool scan_document(struct view v, struct cursor *c)
+{
+	if (!scan_value(v, c))
+		return false;
+	skip_space(v, c);
+	return c->at == v.scan->text.len || refuse(v, "text after the end of the value");
 }
 
 static size_t valid_utf8_length(struct slice text)
@@ -243,27 +310,23 @@ const struct value *json_scan(struct scanner *scanner, struct slice text, struct
 		error_set(err, "longer than the limit of %zu MiB", JSON_MAX_BYTES >> 20);
 		return NULL;
 	}
-	unsigned char *stops = (unsigned char *)buf_reserve(&scanner->stops, stops_size(text.len));
+	struct scan scan = {text, stops_reserve(&scanner->stops, text.len), scanner, NULL, 0, NULL};
 
-	if (!utf8_valid(stops_mark(stops, text))) {
+	if (!stops_mark(scan.stops, text)) {
 		error_set(err, "invalid UTF-8 at byte %zu", valid_utf8_length(text) + 1);
 		return NULL;
 	}
 	if (!scanner->capacity)
-		grow(scanner);
-	struct cursor c = {.text = text.data,
-			   .len = text.len,
-			   .stops = stops,
-			   .scanner = scanner,
-			   .next = scanner->values,
-			   .end = scanner->values + scanner->capacity};
+		grow(&scan, 0);
+	scan.last = scanner->values + scanner->capacity - 2;
+	struct cursor c = {0, scanner->values};
 
-	if (scan_document(&c))
+	if (scan_document(view_of(&scan), &c))
 		return scanner->values;
-	if (c.at >= c.len)
+	if (c.at >= text.len)
 		error_set(err, "invalid JSON: it ends too soon");
 	else
-		error_set(err, "invalid JSON at byte %zu: %s", c.at + 1, c.problem);
+		error_set(err, "invalid JSON at byte %zu: %s", c.at + 1, scan.problem);
 	return NULL;
 }
 

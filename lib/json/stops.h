@@ -4,42 +4,46 @@
  */
 #pragma once
 
-#include "base/slice.h"
+#include "base/buf.h"
+#include "base/hints.h"
+#include "base/word.h"
 
-/* The room that stops_mark needs for a text of this length. */
-static inline size_t stops_size(size_t len)
+#define STOPS_PADDING 8
+
+struct stops {
+	unsigned char *padded; /* a copy of the text and then zeros, to read without a check */
+	unsigned char *bits;   /* one for each byte of `padded`, lowest first */
+};
+
+/* Room in `memory` for a text of this length. */
+static inline struct stops stops_reserve(struct buf *memory, size_t len)
 {
-	return len / 8 + 24;
+	size_t padded = len + STOPS_PADDING;
+	unsigned char *room = (unsigned char *)buf_reserve(memory, padded + padded / 8 + 16);
+
+	return (struct stops){room, room + padded};
 }
 
-/*
- * Sets one bit of `bits` for each byte of `text`, lowest bit first, and marks the place just past
- * the end as a stop. Returns a part of the text outside which all is ASCII.
- */
-struct slice stops_mark(unsigned char *bits, struct slice text);
+/* Fills `stops`, where the zeros after the text count too. False unless the text is UTF-8. */
+bool stops_mark(struct stops stops, struct slice text);
 
-static inline uint64_t load_word(const void *bytes)
+/* The bits of the 57 to 64 bytes from `index` on. */
+static inline uint64_t stops_ahead(struct stops stops, size_t index)
 {
-	uint64_t word;
-
-	_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are little-endian");
-	memcpy(&word, bytes, sizeof(word));
-	return word;
+	return load_word(stops.bits + index / 8) >> index % 8;
 }
 
-/* The first stop at or after `index`. */
-static inline size_t stops_next(const unsigned char *bits, size_t index)
+/* The first stop at or after `index`, which is at most the text's length. */
+static inline size_t stops_next(struct stops stops, size_t index)
 {
-	for (;;) {
-		uint64_t word = load_word(bits + index / 8) >> index % 8;
+	uint64_t word = stops_ahead(stops, index);
 
-		if (__builtin_expect(word != 0, 1))
-			return index + __builtin_ctzll(word);
-		index += 56;
+	while (unlikely(!word)) {
+		index = index / 8 * 8 + 64;
+		word = load_word(stops.bits + index / 8);
 	}
+	return index + word_lowest_bit(word);
 }
-
-#define EACH_BYTE(value) (0x0101010101010101U * (value))
 
 /* The top bit of each of the eight bytes that is a stop. */
 static inline uint64_t stops_in_word(uint64_t word)
