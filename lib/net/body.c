@@ -12,6 +12,22 @@ struct body body_part(struct body body, int64_t offset, int64_t size)
 	return body;
 }
 
+/* The start of a body in a file, as far as it lies in one piece. */
+static struct body first_piece(struct body body)
+{
+	const struct extent *extent = body.extents;
+
+	if (!extent)
+		return body;
+	for (size_t count = body.extent_count; count > 1; count -= count / 2)
+		if (extent[count / 2].start <= body.offset)
+			extent += count / 2;
+	int64_t left = extent->end - body.offset;
+
+	return body_of_file(body.fd, extent->offset + body.offset - extent->start,
+			    left < body.size ? left : body.size);
+}
+
 bool body_copy(struct body body, char *to, struct error *err)
 {
 	if (body.data) {
@@ -19,7 +35,8 @@ bool body_copy(struct body body, char *to, struct error *err)
 		return true;
 	}
 	for (int64_t done = 0; done < body.size;) {
-		ssize_t got = pread(body.fd, to + done, body.size - done, body.offset + done);
+		struct body piece = first_piece(body_part(body, done, body.size));
+		ssize_t got = pread(piece.fd, to + done, piece.size, piece.offset);
 
 		if (got < 0 && errno != EINTR)
 			return fail(err, "cannot read: %m");

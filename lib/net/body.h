@@ -4,11 +4,18 @@
 #include "base/buf.h"
 #include "base/error.h"
 
+/* The bytes of a body from `start` up to `end` lie at `offset` of its file. */
+struct extent {
+	int64_t offset, start, end;
+};
+
 /* Borrows its bytes, and can be read any number of times. Empty when zeroed. */
 struct body {
 	const char *data; /* NULL for a part of `fd`, which is read with pread */
 	int fd;
 	int64_t offset, size;
+	const struct extent *extents; /* in order, if the file holds the bytes in pieces */
+	size_t extent_count;
 };
 
 static inline struct body body_of(struct slice bytes)

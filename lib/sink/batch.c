@@ -3,7 +3,6 @@
 #include <semaphore.h>
 #include <stdlib.h>
 
-#include "base/parallel.h"
 #include "sink/transaction.h"
 
 #define CHUNK_BYTES ((size_t)128 << 10)
@@ -127,7 +126,7 @@ bool batch_upload(struct batch *batch, struct destination *dest, struct transact
 	}
 	sem_init(&upload.encoding, 0, ENCODERS_AT_A_TIME);
 
-	bool done = parallel_for(upload.parts.count, dest->jobs, upload_part, &upload, err);
+	bool done = store_for_each(dest->store, upload.parts.count, dest->jobs, upload_part, &upload, err);
 
 	sem_destroy(&upload.encoding);
 	free(upload.parts.items);

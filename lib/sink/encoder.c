@@ -1,44 +1,25 @@
 #include "sink/encoder.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-#include "base/alloc.h"
-#include "base/file.h"
 
 #define IN_MEMORY_BYTES ((size_t)256 << 10)
+/* Many encoders share a file, which costs them nothing to make. */
+#define SHARED_IN_MEMORY_BYTES ((size_t)32 << 10)
 
 struct encoder {
 	struct compressor *compressor;
 	struct parquet_writer *writer;
 	struct buf out;
-	int fd; /* or -1 */
-	int64_t spilled;
+	struct scratch *scratch, own_scratch;
+	struct strand spilled; /* what comes before `out` */
 	bool lacks_room;
 };
 
-bool temp_file_write(int fd, int64_t offset, struct slice bytes, struct error *err)
-{
-	while (bytes.len) {
-		ssize_t wrote = pwrite(fd, bytes.data, bytes.len, offset);
-
-		if (wrote < 0 && errno != EINTR)
-			return fail(err,
-				    "cannot write a temporary file: %m; TMPDIR says where they go");
-		if (wrote > 0) {
-			bytes = slice_after(bytes, wrote);
-			offset += wrote;
-		}
-	}
-	return true;
-}
-
-struct encoder *encoder_new(const struct object_format *format)
+struct encoder *encoder_new(const struct object_format *format, struct scratch *shared)
 {
 	struct encoder *encoder = NEW(struct encoder);
 
-	encoder->fd = -1;
+	encoder->scratch = shared ? shared : &encoder->own_scratch;
 	if (format->parquet)
 		encoder->writer = parquet_writer_new(format->parquet, format->parquet_compression);
 	else
@@ -48,12 +29,8 @@ struct encoder *encoder_new(const struct object_format *format)
 
 static bool spill(struct encoder *encoder, struct error *err)
 {
-	struct slice bytes = buf_slice(&encoder->out);
-
-	if (encoder->fd < 0)
-		encoder->fd = temp_file_open();
-	encoder->lacks_room = !temp_file_write(encoder->fd, encoder->spilled, bytes, err);
-	encoder->spilled += (int64_t)bytes.len;
+	encoder->lacks_room =
+		!scratch_add(encoder->scratch, &encoder->spilled, buf_slice(&encoder->out), err);
 	encoder->out.len = 0;
 	return !encoder->lacks_room;
 }
@@ -65,7 +42,10 @@ bool encoder_lacks_room(const struct encoder *encoder)
 
 static bool spill_if_large(struct encoder *encoder, struct error *err)
 {
-	return encoder->out.len < IN_MEMORY_BYTES || spill(encoder, err);
+	bool alone = encoder->scratch == &encoder->own_scratch;
+
+	return encoder->out.len < (alone ? IN_MEMORY_BYTES : SHARED_IN_MEMORY_BYTES) ||
+	       spill(encoder, err);
 }
 
 static bool take_rows(void *context, struct slice bytes, struct error *err)
@@ -107,14 +87,14 @@ bool encoder_finish(struct encoder *encoder, struct body *body, struct error *er
 	else
 		compressor_finish(encoder->compressor, &encoder->out);
 	free_codec(encoder);
-	if (encoder->fd < 0 && encoder->out.len < IN_MEMORY_BYTES) {
+	if (!encoder->spilled.count && encoder->out.len < IN_MEMORY_BYTES) {
 		*body = body_of(buf_slice(&encoder->out));
 		return true;
 	}
 	if (!spill(encoder, err))
 		return false;
 	buf_free(&encoder->out);
-	*body = body_of_file(encoder->fd, 0, encoder->spilled);
+	*body = scratch_body(encoder->scratch, &encoder->spilled);
 	return true;
 }
 
@@ -124,7 +104,7 @@ void encoder_free(struct encoder *encoder)
 		return;
 	free_codec(encoder);
 	buf_free(&encoder->out);
-	if (encoder->fd >= 0)
-		close(encoder->fd);
+	strand_free(&encoder->spilled);
+	scratch_close(&encoder->own_scratch);
 	free(encoder);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "parquet/merge.h"
+#include "sink/scratch.h"
 #include "store/compress.h"
 
 /* NDJSON, unless there is a `parquet` schema. */
@@ -12,7 +13,8 @@ struct object_format {
 	enum parquet_compression parquet_compression;
 };
 
-struct encoder *encoder_new(const struct object_format *format);
+/* With NULL for `shared`, the temporary file is its own, and goes when it is freed. */
+struct encoder *encoder_new(const struct object_format *format, struct scratch *shared);
 
 /* Takes lines, or packed Parquet rows, cut anywhere. */
 struct receiver encoder_input(struct encoder *encoder);
@@ -28,6 +30,3 @@ bool encoder_finish(struct encoder *encoder, struct body *body, struct error *er
 
 /* NULL is allowed. */
 void encoder_free(struct encoder *encoder);
-
-/* Writes at `offset` of a file from temp_file_open. The error says how to move such files. */
-bool temp_file_write(int fd, int64_t offset, struct slice bytes, struct error *err);

@@ -183,7 +183,7 @@ static bool stage_result(struct merge *merge, struct body body, struct transacti
 
 static bool merge_chosen(struct merge *merge, struct transaction *transaction, struct error *err)
 {
-	struct encoder *encoder = encoder_new(&merge->format);
+	struct encoder *encoder = encoder_new(&merge->format, NULL);
 	struct piece *culprit = copy_chosen(merge, encoder, err);
 	struct body body;
 	bool done;

@@ -2,9 +2,6 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-#include "base/file.h"
 
 #define MAX_QUEUED_BYTES ((size_t)4 << 20)
 #define LARGE_CHUNK_BYTES ((size_t)64 << 10)
@@ -31,8 +28,7 @@ struct spool {
 
 	/* The thread's own, until it fails or ends. */
 	struct error err;
-	int fd; /* or -1 */
-	int64_t size;
+	struct scratch scratch;
 	int live_encoders;
 };
 
@@ -42,7 +38,6 @@ struct spool *spool_new(void)
 
 	pthread_mutex_init(&spool->lock, NULL);
 	pthread_cond_init(&spool->changed, NULL);
-	spool->fd = -1;
 	return spool;
 }
 
@@ -51,22 +46,18 @@ static int live_encoder_limit(const struct object_format *format)
 {
 	if (format->parquet)
 		return 0;
-	return format->compression == COMPRESS_ZSTD ? 6 : 32;
+	return format->compression == COMPRESS_ZSTD ? 6 : 100;
 }
 
 bool spool_encode(const struct spool *spool, struct spooled *object, struct error *err)
 {
 	if (!object->encoder)
-		object->encoder = encoder_new(object->format);
-	for (size_t i = 0; i < object->extents.count; i++) {
-		struct extent extent = object->extents.items[i];
+		object->encoder = encoder_new(object->format, NULL);
+	bool done = body_send(scratch_body(&spool->scratch, &object->rows),
+			      encoder_input(object->encoder), err);
 
-		if (!body_send(body_of_file(spool->fd, extent.offset, extent.size),
-			       encoder_input(object->encoder), err))
-			return false;
-	}
-	object->extents.count = 0;
-	return true;
+	strand_free(&object->rows);
+	return done;
 }
 
 static bool put_away(struct spool *spool, struct spooled *object, struct slice rows)
@@ -74,19 +65,14 @@ static bool put_away(struct spool *spool, struct spooled *object, struct slice r
 	if (!object->encoder && rows.len >= LARGE_CHUNK_BYTES &&
 	    spool->live_encoders < live_encoder_limit(object->format)) {
 		spool->live_encoders++;
+		scratch_open(&spool->scratch); /* the encoders end on several threads */
+		object->encoder = encoder_new(object->format, &spool->scratch);
 		if (!spool_encode(spool, object, &spool->err))
 			return false;
 	}
 	if (object->encoder)
 		return body_send(body_of(rows), encoder_input(object->encoder), &spool->err);
-
-	struct extent extent = {spool->size, (int64_t)rows.len};
-
-	if (spool->fd < 0)
-		spool->fd = temp_file_open();
-	LIST_PUSH(&object->extents, extent);
-	spool->size += extent.size;
-	return temp_file_write(spool->fd, extent.offset, rows, &spool->err);
+	return scratch_add(&spool->scratch, &object->rows, rows, &spool->err);
 }
 
 /* Returns no chunks once the spool is closed and empty. */
@@ -168,8 +154,7 @@ void spool_free(struct spool *spool)
 	struct error ignored;
 
 	spool_drain(spool, &ignored);
-	if (spool->fd >= 0)
-		close(spool->fd);
+	scratch_close(&spool->scratch);
 	pthread_cond_destroy(&spool->changed);
 	pthread_mutex_destroy(&spool->lock);
 	free(spool);
@@ -178,6 +163,6 @@ void spool_free(struct spool *spool)
 void spooled_free(struct spooled *object)
 {
 	encoder_free(object->encoder);
-	free(object->extents.items);
+	strand_free(&object->rows);
 	*object = (struct spooled){0};
 }

@@ -1,22 +1,17 @@
 /*
- * A thread that takes rows off the reader's hands. The first few objects to get a large chunk are
- * compressed as they grow; the rows of all others wait, as they are, in one temporary file. So
- * memory does not grow with the number of objects, and each is still one compressed stream.
+ * A thread that takes rows off the reader's hands. The first objects to get a large chunk are
+ * compressed as they grow; the rows of all others wait as they are. Both go to one temporary
+ * file. So memory does not grow with the number of objects, and each is still one compressed stream.
  */
 #pragma once
 
-#include "base/alloc.h"
 #include "sink/encoder.h"
-
-struct extent {
-	int64_t offset, size;
-};
 
 /* What the spool has of one object. Zero it and set `format`; the rest is the spool's. */
 struct spooled {
 	const struct object_format *format;
 	struct encoder *encoder;
-	LIST(struct extent) extents;
+	struct strand rows; /* that the encoder has not had */
 };
 
 struct spool *spool_new(void);
@@ -30,6 +25,6 @@ bool spool_drain(struct spool *spool, struct error *err);
 /* Gives the object an encoder that has had all its rows. After spool_drain, on any thread. */
 bool spool_encode(const struct spool *spool, struct spooled *object, struct error *err);
 
-/* Free the spool before its objects. */
+/* Free the spool before its objects, and after the last use of their bytes. */
 void spool_free(struct spool *spool);
 void spooled_free(struct spooled *object);

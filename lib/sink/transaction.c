@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/parallel.h"
 #include "json/write.h"
 
 struct publication {
@@ -114,17 +113,17 @@ static bool publish(struct destination *dest, const struct transaction *transact
 
 	for (size_t i = 0; i < count; i++)
 		p.waiting[i] = !staged || is_staged(staged, &transaction->id, i);
-	bool done = parallel_for(count, dest->jobs, copy_staged, &p, err);
+	bool done = store_for_each(dest->store, count, dest->jobs, copy_staged, &p, err);
 
 	for (size_t i = 0; done && i < count; i++) {
 		p.replacing = &transaction->objects.items[i];
 		if (p.waiting[i])
-			done = parallel_for(p.replacing->replaces.count, dest->jobs,
+			done = store_for_each(dest->store, p.replacing->replaces.count, dest->jobs,
 					    delete_replaced, &p, err);
 		if (done && (p.waiting[i] || !staged))
 			destination_report(dest, p.replacing);
 	}
-	done = done && parallel_for(count, dest->jobs, delete_staged, &p, err);
+	done = done && store_for_each(dest->store, count, dest->jobs, delete_staged, &p, err);
 	free(p.waiting);
 	if (!done)
 		return fail_in(err, "committed, but left for the next run to publish");
@@ -137,7 +136,7 @@ void transaction_abandon(struct destination *dest, const struct transaction *tra
 	struct publication p = {.dest = dest, .transaction = transaction};
 	struct error left_for_a_sweep;
 
-	parallel_for(transaction->objects.count, dest->jobs, delete_staged, &p, &left_for_a_sweep);
+	store_for_each(dest->store, transaction->objects.count, dest->jobs, delete_staged, &p, &left_for_a_sweep);
 }
 
 static enum exit_status add_transaction(struct destination *dest, void *context, struct error *err)
@@ -246,7 +245,7 @@ static enum exit_status sweep_orphans(struct destination *dest, const struct map
 	enum exit_status status = destination_update(dest, raise_epoch, &sweep, err);
 
 	if (status == EXIT_DONE &&
-	    !parallel_for(staged->count, dest->jobs, delete_orphan, &sweep, err))
+	    !store_for_each(dest->store, staged->count, dest->jobs, delete_orphan, &sweep, err))
 		return EXIT_FAILED;
 	return status;
 }

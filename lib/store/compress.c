@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 
-#define ROOM (64 << 10)
+#define ROOM (32 << 10)
 #define MAX_STEP ((size_t)1 << 30) /* ISA-L counts in 32 bits */
 
 struct compressor {
@@ -26,7 +26,7 @@ static void gzip_start(struct isal_zstream *gzip, uint8_t *level_buf)
 	gzip->gzip_flag = IGZIP_GZIP;
 	gzip->level = 2;
 	gzip->level_buf = level_buf;
-	gzip->level_buf_size = ISAL_DEF_LVL2_DEFAULT;
+	gzip->level_buf_size = ISAL_DEF_LVL2_SMALL;
 }
 
 struct compressor *compressor_new(enum compression kind)
@@ -35,7 +35,7 @@ struct compressor *compressor_new(enum compression kind)
 
 	compressor->kind = kind;
 	if (kind == COMPRESS_GZIP)
-		gzip_start(&compressor->gzip, xcalloc(1, ISAL_DEF_LVL2_DEFAULT));
+		gzip_start(&compressor->gzip, xcalloc(1, ISAL_DEF_LVL2_SMALL));
 	if (kind == COMPRESS_ZSTD) {
 		compressor->zstd = ZSTD_createCCtx();
 		if (!compressor->zstd)

@@ -230,18 +230,19 @@ struct store *directory_open(const char *path, struct error *err)
 		.stat = stat_file,
 		.read = read_file,
 		.list = list_files,
+		.for_each = directory_for_each,
 		.close = close_directory,
 		.trusted = true,
 	};
 	char *root = canonical_path(path);
-	struct store *store;
+	struct directory *directory;
 
 	if (!root || (access(root, F_OK) != 0 && errno != ENOENT)) {
 		error_set(err, "%s: %m", path);
 		free(root);
 		return NULL;
 	}
-	store = NEW(struct store);
-	*store = (struct store){&ops, root};
-	return store;
+	directory = NEW(struct directory);
+	*directory = (struct directory){.store = {&ops, root}, .lock = PTHREAD_MUTEX_INITIALIZER};
+	return &directory->store;
 }

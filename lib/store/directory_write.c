@@ -23,31 +23,17 @@ struct draft {
 /* To be freed. All paths here are absolute. */
 static char *folder_of(const char *path)
 {
-	const char *slash = strrchr(path, '/');
-
-	return slice_dup((struct slice){path, slash > path ? slash - path : 1});
+	return slice_dup(directory_folder_of(slice_of(path)));
 }
 
-static bool sync_folder_of(const char *path, struct error *err)
-{
-	char *folder = folder_of(path);
-	int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	bool ok = (fd >= 0 && fsync(fd) == 0) || fail(err, "cannot sync %s: %m", folder);
-
-	if (fd >= 0)
-		close(fd);
-	free(folder);
-	return ok;
-}
-
-static bool make_folder_of(const char *path, struct error *err)
+static bool make_folder_of(struct store *store, const char *path, struct error *err)
 {
 	char *folder = folder_of(path);
 	bool ok = access(folder, F_OK) == 0;
 
-	if (!ok && make_folder_of(folder, err))
+	if (!ok && make_folder_of(store, folder, err))
 		ok = mkdir(folder, 0777) == 0 || errno == EEXIST
-			     ? sync_folder_of(folder, err)
+			     ? directory_sync_name(store, folder, err)
 			     : fail(err, "cannot make the directory %s: %m", folder);
 	free(folder);
 	return ok;
@@ -181,7 +167,7 @@ enum store_status directory_write(struct store *store, const char *name,
 	struct draft draft;
 	struct stat file;
 
-	if (!directory_path(store, name, path, err) || !make_folder_of(path, err))
+	if (!directory_path(store, name, path, err) || !make_folder_of(store, path, err))
 		return STORE_FAILED;
 	folder = folder_of(path);
 	if (draft_write(&draft, folder, body, err))
@@ -189,7 +175,7 @@ enum store_status directory_write(struct store *store, const char *name,
 				  : link_new(draft.path, path, err);
 	if (status == STORE_OK && fstat(draft.fd, &file) == 0)
 		*written = directory_info(&file).version;
-	if (status == STORE_OK && !sync_folder_of(path, err))
+	if (status == STORE_OK && !directory_sync_name(store, path, err))
 		status = STORE_UNKNOWN;
 	draft_close(&draft);
 	free(folder);
@@ -207,14 +193,14 @@ enum store_status directory_copy(struct store *store, const char *from, const ch
 		return STORE_FAILED;
 	if (access(source, F_OK) != 0)
 		return directory_errno(err);
-	if (!make_folder_of(target, err))
+	if (!make_folder_of(store, target, err))
 		return STORE_FAILED;
 	status = link_new(source, target, err);
 	if (status == STORE_MISSING && access(source, F_OK) == 0)
 		return STORE_FAILED; /* it is the target's folder that has gone */
 	if (status != STORE_OK && status != STORE_CONFLICT)
 		return status;
-	return sync_folder_of(target, err) ? STORE_OK : STORE_UNKNOWN;
+	return directory_sync_name(store, target, err) ? STORE_OK : STORE_UNKNOWN;
 }
 
 enum store_status directory_remove(struct store *store, const char *name, struct error *err)
@@ -225,5 +211,5 @@ enum store_status directory_remove(struct store *store, const char *name, struct
 		return STORE_FAILED;
 	if (unlink(path) != 0)
 		return errno == ENOENT ? STORE_OK : directory_errno(err);
-	return sync_folder_of(path, err) ? STORE_OK : STORE_UNKNOWN;
+	return directory_sync_name(store, path, err) ? STORE_OK : STORE_UNKNOWN;
 }

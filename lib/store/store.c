@@ -206,6 +206,14 @@ static bool check_refusal(struct store *store, const char *name, const struct ve
 	return status == STORE_CONFLICT;
 }
 
+bool store_for_each(struct store *store, size_t count, size_t threads, parallel_step *step,
+		    void *context, struct error *err)
+{
+	if (store->ops->for_each)
+		return store->ops->for_each(store, count, threads, step, context, err);
+	return parallel_for(count, threads, step, context, err);
+}
+
 bool store_check_preconditions(struct store *store, const char *prefix, struct error *err)
 {
 	struct version current, stale;

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/parallel.h"
 #include "net/auth.h"
 #include "net/body.h"
 
@@ -76,6 +77,13 @@ enum store_status store_copy(struct store *store, const char *from, const char *
 enum store_status store_delete(struct store *store, const char *name, struct error *err);
 
 /*
+ * parallel_for, for steps that create, copy or delete. What they did is durable once this has
+ * returned true, and perhaps no sooner. No other thread may use the store meanwhile.
+ */
+bool store_for_each(struct store *store, size_t count, size_t threads, parallel_step *step,
+		    void *context, struct error *err);
+
+/*
  * Fails for a store that accepts a write whose precondition is false. It writes and deletes one
  * small object, named `prefix` and a random ending, in four requests; none for a directory.
  */
@@ -113,6 +121,9 @@ struct store_ops {
 				  struct receiver, struct object_info *, struct error *);
 	enum store_status (*list)(struct store *, const char *prefix, store_visit *, void *context,
 				  struct error *);
+	/* NULL if each write is durable at once. */
+	bool (*for_each)(struct store *, size_t count, size_t threads, parallel_step *, void *context,
+			 struct error *);
 	void (*close)(struct store *); /* frees the store and its `url` */
 	bool trusted;		       /* its preconditions need no check */
 };

@@ -1,0 +1,35 @@
+/* A temporary file that holds the bytes of many objects, each in pieces. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/alloc.h"
+#include "net/body.h"
+
+/* Empty when zeroed. The file is made for the first bytes. */
+struct scratch {
+	int fd;
+	bool open;
+	_Atomic int64_t size;
+};
+
+/* Where one object's bytes lie. Empty when zeroed. */
+struct strand {
+	struct extent *items;
+	size_t count, capacity;
+};
+
+/* Makes the file now. From then on, several threads may add to strands of their own. */
+void scratch_open(struct scratch *scratch);
+
+bool scratch_add(struct scratch *scratch, struct strand *strand, struct slice bytes,
+		 struct error *err);
+
+/* Good until the strand grows or is freed. */
+struct body scratch_body(const struct scratch *scratch, const struct strand *strand);
+
+void scratch_close(struct scratch *scratch);
+void strand_free(struct strand *strand);
+
+/* Writes at `offset` of a file from temp_file_open. The error says how to move such files. */
+bool temp_file_write(int fd, int64_t offset, struct slice bytes, struct error *err);
