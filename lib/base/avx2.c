@@ -17,17 +17,22 @@ AVX2_FUNCTION static inline __m256i high_nibbles(__m256i bytes)
 /* The method is that of Muła and Lemire, "Faster Base64 Encoding and Decoding Using AVX2". */
 AVX2_FUNCTION size_t base64_encode_avx2(char *to, struct slice bytes)
 {
-	const __m256i spread = TABLE(1, 0, 2, 1, 4, 3, 5, 4, 7, 6, 8, 7, 10, 9, 11, 10);
+	/* The upper half is loaded four bytes early, so that nothing past the block is read. */
+	const __m256i spread = _mm256_add_epi8(TABLE(1, 0, 2, 1, 4, 3, 5, 4, 7, 6, 8, 7, 10, 9, 11, 10),
+					       _mm256_set_m128i(_mm_set1_epi8(4), _mm_set1_epi8(0)));
 	/* From a sextet to its letter, by range: A-Z, a-z, ten digits, + and /. */
 	const __m256i distance =
 		TABLE(65, 71, 252, 252, 252, 252, 252, 252, 252, 252, 252, 252, 237, 240);
-	size_t done = 0;
+	size_t groups = bytes.len / 3;
 
-	for (; done + 28 <= bytes.len; done += 24, to += 32) {
-		const char *from = bytes.data + done;
+	if (groups < 8)
+		return 0;
+	/* The last block overlaps the one before it. */
+	for (size_t next = 0; next < groups; next += 8) {
+		size_t group = next < groups - 8 ? next : groups - 8;
+		const char *from = bytes.data + 3 * group;
 		__m256i in = _mm256_shuffle_epi8(
-			_mm256_loadu2_m128i((const __m128i *)(from + 12), (const __m128i *)from),
-			spread);
+			_mm256_set_m128i(LOAD_HALF(from + 8), LOAD_HALF(from)), spread);
 		__m256i sextets = _mm256_mulhi_epu16(in & _mm256_set1_epi32(0x0fc0fc00),
 						     _mm256_set1_epi32(0x04000040)) |
 				  _mm256_mullo_epi16(in & _mm256_set1_epi32(0x003f03f0),
@@ -35,10 +40,10 @@ AVX2_FUNCTION size_t base64_encode_avx2(char *to, struct slice bytes)
 		__m256i range = _mm256_sub_epi8(_mm256_subs_epu8(sextets, BYTE(51)),
 						_mm256_cmpgt_epi8(sextets, BYTE(25)));
 
-		_mm256_storeu_si256((__m256i *)to,
+		_mm256_storeu_si256((__m256i *)(to + 4 * group),
 				    _mm256_add_epi8(sextets, _mm256_shuffle_epi8(distance, range)));
 	}
-	return done;
+	return 3 * groups;
 }
 
 AVX2_FUNCTION size_t base64_decode_avx2(char *to, struct slice text)
@@ -51,17 +56,17 @@ AVX2_FUNCTION size_t base64_decode_avx2(char *to, struct slice text)
 	/* From a letter to its sextet, by row; "/" is moved up to row 1. */
 	const __m256i distance = TABLE(0, 16, 19, 4, 191, 191, 185, 185);
 	const __m256i gather = TABLE(2, 1, 0, 6, 5, 4, 10, 9, 8, 14, 13, 12);
-	size_t done = 0;
+	size_t groups = text.len / 4;
 
-	/* The last block overlaps the one before it. */
-	for (size_t whole = text.len & ~(size_t)3, at; whole >= 32 && done < whole;
-	     done = at + 32) {
-		at = done + 32 <= whole ? done : whole - 32;
-		__m256i in = LOAD(text.data + at), row = high_nibbles(in);
+	if (groups < 8)
+		return 0;
+	for (size_t next = 0; next < groups; next += 8) {
+		size_t group = next < groups - 8 ? next : groups - 8;
+		__m256i in = LOAD(text.data + 4 * group), row = high_nibbles(in);
 
 		if (!_mm256_testz_si256(_mm256_shuffle_epi8(row_kind, row),
 					_mm256_shuffle_epi8(wrong_in, in & BYTE(15))))
-			break;
+			return 4 * next;
 		row = _mm256_add_epi8(row, _mm256_cmpeq_epi8(in, BYTE('/')));
 		__m256i sextets = _mm256_add_epi8(in, _mm256_shuffle_epi8(distance, row));
 		__m256i triples =
@@ -69,11 +74,11 @@ AVX2_FUNCTION size_t base64_decode_avx2(char *to, struct slice text)
 					  _mm256_set1_epi32(0x00011000));
 
 		_mm256_storeu_si256(
-			(__m256i *)(to + at / 4 * 3),
+			(__m256i *)(to + 3 * group),
 			_mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(triples, gather),
 						    _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 7, 7)));
 	}
-	return done;
+	return 4 * groups;
 }
 
 /*

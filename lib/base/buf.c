@@ -28,10 +28,7 @@ void buf_free(struct buf *buf)
 
 void buf_add_uint(struct buf *buf, uint64_t value)
 {
-	int count = digit_count(value);
-
-	digits_put(buf_reserve(buf, 20), value, count);
-	buf->len += count;
+	buf_end_at(buf, digits_put_all(buf_reserve(buf, DIGITS_ROOM), value));
 }
 
 void buf_add_int(struct buf *buf, int64_t value)
@@ -41,31 +38,38 @@ void buf_add_int(struct buf *buf, int64_t value)
 	buf_add_uint(buf, value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
-static void add_hex_byte(struct buf *buf, unsigned char byte, const char *digits)
+static char *put_hex_byte(char *to, unsigned char byte, const char *digits)
 {
-	buf_add_char(buf, digits[byte >> 4]);
-	buf_add_char(buf, digits[byte & 15]);
+	*to++ = digits[byte >> 4];
+	*to++ = digits[byte & 15];
+	return to;
 }
 
 void buf_add_hex(struct buf *buf, struct slice bytes)
 {
+	char *to = buf_reserve(buf, 2 * bytes.len);
+
 	for (size_t i = 0; i < bytes.len; i++)
-		add_hex_byte(buf, bytes.data[i], "0123456789abcdef");
+		to = put_hex_byte(to, bytes.data[i], "0123456789abcdef");
+	buf->len += 2 * bytes.len;
 }
 
 void buf_add_percent(struct buf *buf, struct slice bytes, const char *spare)
 {
+	char *to = buf_reserve(buf, 3 * bytes.len);
+
 	for (size_t i = 0; i < bytes.len; i++) {
 		unsigned char c = bytes.data[i];
 
 		if (isalnum(c) || c == '_' || c == '-' || c == '.' || c == '~' ||
 		    (c && strchr(spare, c))) {
-			buf_add_char(buf, (char)c);
+			*to++ = (char)c;
 		} else {
-			buf_add_char(buf, '%');
-			add_hex_byte(buf, c, "0123456789ABCDEF");
+			*to++ = '%';
+			to = put_hex_byte(to, c, "0123456789ABCDEF");
 		}
 	}
+	buf_end_at(buf, to);
 }
 
 void buf_printf(struct buf *buf, const char *format, ...)

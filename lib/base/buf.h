@@ -22,6 +22,12 @@ static inline char *buf_reserve(struct buf *buf, size_t extra)
 	return buf->data + buf->len;
 }
 
+/* Raises `len` after writing up to `end`. */
+static inline void buf_end_at(struct buf *buf, const char *end)
+{
+	buf->len = end - buf->data;
+}
+
 static inline void buf_add(struct buf *buf, const void *bytes, size_t len)
 {
 	if (len == 0)

@@ -65,22 +65,23 @@ static bool shortest_exact(uint64_t mantissa, int exponent, int bits, struct sho
  * Most doubles in logs are prices and coordinates. A numeral of up to 15 digits that reads back is
  * the only such, and the division that checks it rounds as reading does.
  */
-static bool shortest_of_six_places(double size, struct shortest *result)
+static bool put_six_places(struct buf *out, double value)
 {
-	if (size >= 1e9)
-		return false;
-	int64_t digits = (int64_t)(size * 1e6 + 0.5);
-	int exponent = -6;
+	double size = fabs(value);
 
-	if ((double)digits / 1e6 != size)
+	if (!(size < 1e8))
 		return false;
-	if (digits % 10000 == 0)
-		digits /= 10000, exponent += 4;
-	if (digits % 100 == 0)
-		digits /= 100, exponent += 2;
-	if (digits % 10 == 0)
-		digits /= 10, exponent += 1;
-	*result = (struct shortest){(uint64_t)digits, exponent};
+	int64_t millionths = (int64_t)(size * 1e6 + 0.5);
+
+	if (!millionths || (double)millionths / 1e6 != size)
+		return false;
+	char *to = buf_reserve(out, 24);
+	uint64_t places = digits_spread((uint64_t)millionths % 1000000) >> 16;
+
+	*to = '-';
+	to = digits_put_short(to + (value < 0), (uint64_t)millionths / 1000000);
+	store_word(to, (places | EACH_BYTE('0')) << 8 | '.');
+	buf_end_at(out, places ? to + 9 - __builtin_clzll(places) / 8 : to);
 	return true;
 }
 
@@ -141,10 +142,9 @@ static void format(struct buf *out, double value, bool single)
 
 	if (signbit(value))
 		*to++ = '-';
-	if (value != 0 && (single || !shortest_of_six_places(fabs(value), &s)) &&
-	    !shortest_exact(mantissa, exponent, bits, &s))
+	if (value != 0 && !shortest_exact(mantissa, exponent, bits, &s))
 		s = shortest_by_trial(fabs(value), single);
-	out->len = lay_out(to, s) - out->data;
+	buf_end_at(out, lay_out(to, s));
 	/* Many readers take "-0" for the integer and lose the sign. */
 	if (value == 0 && signbit(value))
 		buf_add_str(out, ".0");
@@ -152,7 +152,8 @@ static void format(struct buf *out, double value, bool single)
 
 void double_format(struct buf *out, double value)
 {
-	format(out, value, false);
+	if (!put_six_places(out, value))
+		format(out, value, false);
 }
 
 void float_format(struct buf *out, float value)

@@ -13,12 +13,12 @@ static int64_t floor_divide(int64_t a, int64_t b)
 
 int64_t date_to_days(struct date date)
 {
-	int64_t year = date.year - (date.month <= 2);
-	int month = (date.month + 9) % 12;
-	int64_t leap_days =
-		floor_divide(year, 4) - floor_divide(year, 100) + floor_divide(year, 400);
+	/* One era on, so that nothing is negative. */
+	unsigned year = date.year + 400 - (date.month <= 2);
+	unsigned month = date.month + (date.month <= 2 ? 9 : -3);
+	unsigned days = year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5;
 
-	return year * 365 + leap_days + (153 * month + 2) / 5 + date.day - 1 - DAYS_BEFORE_1970;
+	return (int64_t)days + date.day - 1 - DAYS_PER_ERA - DAYS_BEFORE_1970;
 }
 
 struct date date_from_days(int64_t days)
@@ -79,48 +79,69 @@ int64_t instant_to_micros(struct instant t)
 	return t.seconds * 1000000 + t.nanos / 1000;
 }
 
-/* A number of `width` digits and two of two, with a separator between them. */
-static void add_triple(struct buf *out, int width, char separator, int a, int b, int c)
-{
-	char *to = digits_put(buf_reserve(out, 10), a, width);
+/* The longest is "0001-01-01T00:00:00.000000001Z". */
+#define TEXT_ROOM 32
 
-	to[0] = to[3] = separator;
-	digits_put(to + 1, b, 2);
-	digits_put(to + 4, c, 2);
-	out->len += width + 6;
+static inline char *put_pair(char *to, unsigned value)
+{
+	return mempcpy(to, digit_pairs + (size_t)2 * value, 2);
+}
+
+/* Three numbers of two digits, with a separator between them. */
+static inline char *put_triple(char *to, char separator, unsigned a, unsigned b, unsigned c)
+{
+	to[2] = to[5] = separator;
+	put_pair(to, a);
+	put_pair(to + 3, b);
+	return put_pair(to + 6, c);
+}
+
+static inline char *put_date(char *to, int64_t days)
+{
+	struct date date = date_from_days(days);
+	unsigned year = date.year;
+
+	return put_triple(put_pair(to, year / 100), '-', year % 100, date.month, date.day);
+}
+
+static inline char *put_fraction(char *to, uint32_t nanos)
+{
+	if (!nanos)
+		return to;
+	to[0] = '.';
+	store_word(to + 1, digits_spread(nanos / 10) | EACH_BYTE('0'));
+	to[9] = (char)('0' + nanos % 10);
+	return to + (nanos % 1000000 == 0 ? 4 : nanos % 1000 == 0 ? 7 : 10);
+}
+
+static inline char *put_time(char *to, uint32_t seconds, uint32_t nanos)
+{
+	return put_fraction(put_triple(to, ':', seconds / 3600, seconds / 60 % 60, seconds % 60),
+			    nanos);
 }
 
 void date_format(struct buf *out, int64_t days)
 {
-	struct date date = date_from_days(days);
-
-	add_triple(out, 4, '-', date.year, date.month, date.day);
+	buf_end_at(out, put_date(buf_reserve(out, TEXT_ROOM), days));
 }
 
 void fraction_format(struct buf *out, int32_t nanos)
 {
-	if (!nanos)
-		return;
-	buf_add_char(out, '.');
-	digits_put(buf_reserve(out, 9), nanos, 9);
-	out->len += nanos % 1000000 == 0 ? 3 : nanos % 1000 == 0 ? 6 : 9;
+	buf_end_at(out, put_fraction(buf_reserve(out, TEXT_ROOM), nanos));
 }
 
 void time_of_day_format(struct buf *out, int64_t nanos)
 {
-	int seconds = (int)(nanos / 1000000000);
-
-	add_triple(out, 2, ':', seconds / 3600, seconds / 60 % 60, seconds % 60);
-	fraction_format(out, (int32_t)(nanos % 1000000000));
+	buf_end_at(out, put_time(buf_reserve(out, TEXT_ROOM), nanos / 1000000000, nanos % 1000000000));
 }
 
 void instant_format_local(struct buf *out, struct instant t)
 {
 	int64_t days = floor_divide(t.seconds, SECONDS_PER_DAY);
+	char *to = put_date(buf_reserve(out, TEXT_ROOM), days);
 
-	date_format(out, days);
-	buf_add_char(out, 'T');
-	time_of_day_format(out, (t.seconds - days * SECONDS_PER_DAY) * 1000000000 + t.nanos);
+	*to = 'T';
+	buf_end_at(out, put_time(to + 1, t.seconds - days * SECONDS_PER_DAY, t.nanos));
 }
 
 void instant_format(struct buf *out, struct instant t)

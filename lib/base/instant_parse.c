@@ -1,3 +1,4 @@
+#include "base/digits.h"
 #include "base/instant.h"
 #include "base/numeral.h"
 
@@ -56,17 +57,23 @@ static bool take_date(struct slice *text, int64_t *days)
 }
 
 /* Digits past the ninth are cut off. */
-static bool take_fraction(struct slice *text, int32_t *nanos)
+static inline bool take_fraction(struct slice *text, int32_t *nanos)
 {
-	if (!take(text, ".") && !take(text, ","))
+	struct slice rest = *text;
+	uint64_t sum = 0;
+	int digits = 0;
+
+	if (!take(&rest, ".") && !take(&rest, ","))
 		return true;
-	if (!at_digit(*text))
-		return false;
-	for (int32_t weight = 100000000; at_digit(*text); weight /= 10) {
-		*nanos += weight * (text->data[0] - '0');
-		*text = slice_after(*text, 1);
+	for (; at_digit(rest); rest = slice_after(rest, 1)) {
+		if (digits < 9) {
+			sum = sum * 10 + (rest.data[0] - '0');
+			digits++;
+		}
 	}
-	return true;
+	*nanos = (int32_t)(sum * powers_of_ten[9 - digits]);
+	*text = rest;
+	return digits > 0;
 }
 
 /* Hours, then optional minutes and seconds. A leap second counts as the one before it. */
@@ -103,10 +110,51 @@ static bool take_zone(struct slice *text, int64_t *offset)
 	return true;
 }
 
+/*
+ * Whether eight bytes have digits where `pattern` has zeros, and else equal it. Then each byte of
+ * `pairs` is the number that the two digits from there on make.
+ */
+static inline bool read_pairs(const char *text, const char *pattern, uint8_t pairs[8])
+{
+	uint64_t word = load_word(text) ^ load_word(pattern), is_separator = 0;
+
+#pragma GCC unroll 8
+	for (int i = 7; i >= 0; i--)
+		is_separator = is_separator << 8 | (pattern[i] == '0' ? 0 : 0xff);
+	store_word(pairs, word * 10 + (word >> 8));
+	return !(word_non_digits(word ^ EACH_BYTE('0')) | (word & is_separator));
+}
+
+/* RFC 3339 in UTC, as nearly every program writes it. */
+static bool parse_usual(struct slice text, struct instant *t)
+{
+	uint8_t day[8], time[8], year[8];
+
+	if (text.len < strlen("2024-01-31T23:59:59Z") || !read_pairs(text.data, "0000-00-", year) ||
+	    !read_pairs(text.data + 8, "00T00:00", day) ||
+	    !read_pairs(text.data + 11, "00:00:00", time))
+		return false;
+	struct date date = {year[0] * 100 + year[2], year[5], day[0]};
+
+	if (date.year == 0 || date.month == 0 || date.month > 12 || date.day == 0 ||
+	    (date.day > 28 && date.day > days_in_month(date)) || time[0] > 23 || time[3] > 59 ||
+	    time[6] > 59)
+		return false;
+	*t = (struct instant){
+		date_to_days(date) * SECONDS_PER_DAY + (time[0] * 3600 + time[3] * 60 + time[6]), 0};
+	text = slice_after(text, 19);
+	return take_fraction(&text, &t->nanos) && slice_is(text, "Z");
+}
+
 bool instant_parse(struct slice text, struct instant *t, bool *zoned)
 {
 	int64_t days, offset = 0;
 
+	if (parse_usual(text, t)) {
+		if (zoned)
+			*zoned = true;
+		return true;
+	}
 	*t = (struct instant){0};
 	if (!take_date(&text, &days))
 		return false;

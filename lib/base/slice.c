@@ -1,9 +1,9 @@
 #include "base/slice.h"
 
 #include <ctype.h>
-#include <endian.h>
 
 #include "base/alloc.h"
+#include "base/digits.h"
 
 int slice_compare(struct slice a, struct slice b)
 {
@@ -44,31 +44,39 @@ char *slice_dup(struct slice s)
 }
 
 /* Eight digits at once: neighbours are joined into numbers of two, four and then eight. */
-static bool read_eight_digits(const char *text, uint64_t *value)
+static uint64_t join_digits(uint64_t word)
 {
-	uint64_t word;
-
-	memcpy(&word, text, sizeof(word));
-	word = le64toh(word) ^ 0x3030303030303030;
-	if (((word + 0x7676767676767676) | word) & 0x8080808080808080)
-		return false;
+	word &= EACH_BYTE(15);
 	word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
 	word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-	*value = (word * 10000 + (word >> 32)) & 0xffffffff;
-	return true;
+	return (word * 10000 + (word >> 32)) & 0xffffffff;
+}
+
+/* From 9 to 16 digits, as times have: the last eight overlap the first. */
+static bool read_two_words(struct slice s, uint64_t *value)
+{
+	uint64_t first = load_word(s.data), last = load_word(s.data + s.len - 8);
+
+	*value = join_digits(first << 8 * (16 - s.len)) * powers_of_ten[8] + join_digits(last);
+	return !(word_non_digits(first) | word_non_digits(last));
 }
 
 bool slice_to_uint64(struct slice s, uint64_t *value)
 {
 	uint64_t sum = 0;
-	size_t i = s.len >= 8 && read_eight_digits(s.data, &sum) ? 8 : 0;
 
-	for (; i < s.len; i++) {
+	if (s.len > 8 && s.len <= 16) {
+		if (!read_two_words(s, &sum))
+			return false;
+		*value = sum;
+		return true;
+	}
+	for (size_t i = 0; i < s.len; i++) {
 		unsigned digit = (unsigned char)s.data[i] - '0';
 
-		if (digit > 9 || (i >= 19 && sum > (UINT64_MAX - digit) / 10))
+		if (digit > 9 || __builtin_mul_overflow(sum, 10, &sum) ||
+		    __builtin_add_overflow(sum, digit, &sum))
 			return false;
-		sum = sum * 10 + digit;
 	}
 	*value = sum;
 	return s.len > 0;

@@ -1,8 +1,9 @@
 #include "base/utf8.h"
 
 #include "base/avx2.h"
+#include "base/word.h"
 
-size_t utf8_char_length(struct slice text)
+static inline size_t char_length(struct slice text)
 {
 	const unsigned char *p = (const unsigned char *)text.data;
 
@@ -23,14 +24,14 @@ size_t utf8_char_length(struct slice text)
 	return len;
 }
 
+size_t utf8_char_length(struct slice text)
+{
+	return char_length(text);
+}
+
 static bool starts_with_ascii_word(struct slice text)
 {
-	uint64_t word;
-
-	if (text.len < sizeof(word))
-		return false;
-	memcpy(&word, text.data, sizeof(word));
-	return !(word & 0x8080808080808080);
+	return text.len >= 8 && !(load_word(text.data) & EACH_BYTE(0x80));
 }
 
 bool utf8_valid(struct slice text)
@@ -40,7 +41,7 @@ bool utf8_valid(struct slice text)
 		return utf8_valid_avx2(text);
 #endif
 	while (text.len) {
-		size_t len = starts_with_ascii_word(text) ? 8 : utf8_char_length(text);
+		size_t len = starts_with_ascii_word(text) ? 8 : char_length(text);
 
 		if (!len)
 			return false;

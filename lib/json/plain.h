@@ -1,8 +1,9 @@
 /* The common case of json_put_string, for a writer that keeps its place in a register. */
 #pragma once
 
+#include "base/hints.h"
+#include "base/lanes.h"
 #include "base/utf8.h"
-#include "json/stops.h"
 
 /* Copies up to 7 bytes, and returns a word that holds each of them, and else only spaces. */
 static inline uint64_t json_copy_short(char *to, struct slice text)
@@ -22,28 +23,39 @@ static inline uint64_t json_copy_short(char *to, struct slice text)
 	return (uint64_t)head << 32 | tail;
 }
 
+/* 0x01 in the lanes that need an escape, and 0x80 in those beyond ASCII. */
+static inline lanes json_odd_lanes(lanes in)
+{
+	return ((lanes)((in < ' ') | (in == '"') | (in == '\\')) & 1) | (in & 0x80);
+}
+
 /*
  * Writes the text in quotes, for which `to` must have room, and returns the end. NULL if it needs
  * an escape or is not UTF-8.
  */
-static inline char *json_put_plain(char *to, struct slice text)
+HOT char *json_put_plain(char *to, struct slice text)
 {
-	uint64_t word, bits = 0, stops = 0;
+	lanes in, odd = {0};
 
-	if (text.len < 8) {
-		word = json_copy_short(to + 1, text);
-	} else {
-		for (size_t at = 0; at < text.len - 8; at += 8) {
-			memcpy(&word, text.data + at, 8);
-			memcpy(to + 1 + at, &word, 8);
-			bits |= word;
-			stops |= stops_in_word(word);
+	/* The last piece overlaps the one before it. */
+	if (text.len > 16) {
+		for (size_t at = 0; at < text.len - 16; at += 16) {
+			store_lanes(to + 1 + at, in = load_lanes(text.data + at));
+			odd |= json_odd_lanes(in);
 		}
-		/* The last word overlaps the one before it. */
-		memcpy(&word, text.data + text.len - 8, 8);
-		memcpy(to + 1 + text.len - 8, &word, 8);
+		store_lanes(to + 1 + text.len - 16, in = load_lanes(text.data + text.len - 16));
+	} else if (text.len >= 8) {
+		uint64_t head = load_word(text.data), tail = load_word(text.data + text.len - 8);
+
+		store_word(to + 1, head);
+		store_word(to + 1 + text.len - 8, tail);
+		in = lanes_of_words(head, tail);
+	} else {
+		in = lanes_of_words(json_copy_short(to + 1, text), EACH_BYTE(' '));
 	}
-	if (stops | stops_in_word(word) || ((bits | word) & EACH_BYTE(0x80) && !utf8_valid(text)))
+	uint64_t found = lanes_folded(odd | json_odd_lanes(in));
+
+	if (unlikely(found) && ((found & EACH_BYTE(1)) || !utf8_valid(text)))
 		return NULL;
 	to[0] = to[text.len + 1] = '"';
 	return to + text.len + 2;

@@ -3,9 +3,11 @@
 #include <math.h>
 
 #include "base/base64.h"
+#include "base/digits.h"
 #include "base/number.h"
 #include "base/utf8.h"
 #include "json/plain.h"
+#include "json/stops.h"
 #include "json/value.h"
 
 static void put_escape(struct buf *out, unsigned char c)
@@ -57,7 +59,7 @@ bool json_put_string(struct buf *out, struct slice text)
 	char *end = json_put_plain(buf_reserve(out, text.len + 2), text);
 
 	if (end) {
-		out->len = end - out->data;
+		buf_end_at(out, end);
 		return true;
 	}
 	if (!utf8_valid(text))
@@ -92,14 +94,14 @@ void json_put_base64(struct buf *out, struct slice bytes)
 static void put_integer(struct buf *out, bool negative, uint64_t size, enum int64_style style)
 {
 	bool quoted = style == INT64_STRING || (style == INT64_AUTO && size > JSON_SAFE_INTEGER);
+	char *to = buf_reserve(out, DIGITS_ROOM + 3);
 
-	if (quoted)
-		buf_add_char(out, '"');
-	if (negative)
-		buf_add_char(out, '-');
-	buf_add_uint(out, size);
-	if (quoted)
-		buf_add_char(out, '"');
+	*to = '"';
+	to += quoted;
+	*to = '-';
+	to = digits_put_all(to + negative, size);
+	*to = '"';
+	buf_end_at(out, to + quoted);
 }
 
 void json_put_int64(struct buf *out, int64_t value, enum int64_style style)

@@ -12,35 +12,18 @@ static bool read_optional(const struct value *v, int64_t *number)
 
 bool record_position(const struct record *rec, struct position *position, struct buf *scratch)
 {
-	const struct value *topic = NULL, *file = NULL, *partition = NULL, *offset = NULL;
-	const struct value *from = NULL, *ts = NULL;
+	const struct value *topic = record_pipe(rec, "topic"), *file = record_pipe(rec, "file");
 	int64_t number = 0;
 
-	if (!rec->pipe)
-		return false;
-	json_each_member(name, rec->pipe) {
-		if (value_name_is(name, SLICE("topic")))
-			topic = name + 1;
-		else if (value_name_is(name, SLICE("partition")))
-			partition = name + 1;
-		else if (value_name_is(name, SLICE("offset")))
-			offset = name + 1;
-		else if (value_name_is(name, SLICE("ts")))
-			ts = name + 1;
-		else if (value_name_is(name, SLICE("from")))
-			from = name + 1;
-		else if (value_name_is(name, SLICE("file")))
-			file = name + 1;
-	}
 	*position = (struct position){.is_file = value_is(file, VALUE_STRING), .ts = NO_TIMESTAMP};
 	if (!position->is_file &&
-	    !(value_is(topic, VALUE_STRING) && value_to_int64(partition, &number)))
+	    !(value_is(topic, VALUE_STRING) && value_to_int64(record_pipe(rec, "partition"), &number)))
 		return false;
 	position->source = value_text(position->is_file ? file : topic, scratch);
 	position->partition = (int32_t)number;
-	return number >= 0 && number <= INT32_MAX && value_to_int64(offset, &position->offset) &&
-	       position->offset >= 0 && read_optional(from, &position->from) &&
-	       position->from >= 0 && read_optional(ts, &position->ts);
+	return number >= 0 && number <= INT32_MAX && value_to_int64(record_pipe(rec, "offset"), &position->offset) &&
+	       position->offset >= 0 && read_optional(record_pipe(rec, "from"), &position->from) &&
+	       position->from >= 0 && read_optional(record_pipe(rec, "ts"), &position->ts);
 }
 
 void position_format(struct buf *out, const struct position *position)
@@ -79,18 +62,15 @@ static bool decode(const struct value *encoded, struct buf *out)
 	return valid;
 }
 
-enum bytes_state message_get_bytes(const struct value *object, const char *name,
-				   struct slice *bytes, struct buf *scratch, struct error *err)
+enum bytes_state message_read_bytes(const struct value *plain, const struct value *encoded,
+				    const char *name, struct slice *bytes, struct buf *scratch,
+				    struct error *err)
 {
-	const struct value *plain = value_get(object, name);
-
 	*bytes = (struct slice){0};
 	if (!value_missing(plain)) {
 		*bytes = value_text(plain, scratch);
 		return BYTES_PRESENT;
 	}
-	const struct value *encoded = value_get(object, binary_name(name).text);
-
 	if (value_missing(encoded))
 		return plain || encoded ? BYTES_NULL : BYTES_ABSENT;
 	if (!decode(encoded, scratch)) {
@@ -99,6 +79,13 @@ enum bytes_state message_get_bytes(const struct value *object, const char *name,
 	}
 	*bytes = buf_slice(scratch);
 	return BYTES_PRESENT;
+}
+
+enum bytes_state message_get_bytes(const struct value *object, const char *name,
+				   struct slice *bytes, struct buf *scratch, struct error *err)
+{
+	return message_read_bytes(value_get(object, name), value_get(object, binary_name(name).text),
+				  name, bytes, scratch, err);
 }
 
 static bool is_text(struct slice bytes)

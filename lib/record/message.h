@@ -30,6 +30,11 @@ enum bytes_state { BYTES_ABSENT, BYTES_NULL, BYTES_PRESENT, BYTES_INVALID };
 enum bytes_state message_get_bytes(const struct value *object, const char *name,
 				   struct slice *bytes, struct buf *scratch, struct error *err);
 
+/* The same for the two members, each perhaps NULL, once they have been found. */
+enum bytes_state message_read_bytes(const struct value *plain, const struct value *encoded,
+				    const char *name, struct slice *bytes, struct buf *scratch,
+				    struct error *err);
+
 /*
  * The inverse, after json_put_comma: `"name":"text"` for UTF-8 without control characters other
  * than tab, CR and LF, else `"name_b64":"..."`; `"name":null` if `bytes.data` is NULL.

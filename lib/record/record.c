@@ -12,10 +12,34 @@ static void forget_edits(struct record *rec)
 	rec->fields_replaced = false;
 }
 
+static void index_pipe(struct pipe_index *index, const struct value *pipe)
+{
+	uint64_t used = 0, shared = 0;
+
+	json_each_member(name, pipe) {
+		unsigned slot = pipe_slot((struct slice){name->text + 1, name->len - 2});
+
+		/* A name with an escape might be any other. */
+		if (unlikely(name->escaped))
+			used = shared = UINT64_MAX;
+		shared |= used & (uint64_t)1 << slot;
+		used |= (uint64_t)1 << slot;
+		index->names[slot] = name;
+	}
+	index->used = used;
+	index->shared = shared;
+}
+
+const struct value *record_search_pipe(const struct record *rec, struct slice name)
+{
+	return value_member(rec->pipe, name);
+}
+
 bool record_parse(struct record *rec, struct slice line, struct error *err)
 {
 	forget_edits(rec);
 	rec->pipe = NULL;
+	rec->index.used = 0;
 	rec->root = json_scan(&rec->scanner, line, err);
 	if (!rec->root)
 		return false;
@@ -31,6 +55,8 @@ bool record_parse(struct record *rec, struct slice line, struct error *err)
 	if (rec->pipe && rec->pipe->type != VALUE_OBJECT)
 		return fail(err, "_pipe is %s, not an object; the name is reserved",
 			    value_kind(rec->pipe));
+	if (rec->pipe)
+		index_pipe(&rec->index, rec->pipe);
 	return true;
 }
 
@@ -101,26 +127,38 @@ static void remove_member(struct record *rec, const struct value *object, struct
 				LIST_PUSH(&rec->removed, key);
 }
 
+HOT void remove_from_pipe(struct record *rec, struct slice name)
+{
+	unsigned slot = pipe_slot(name);
+
+	if (!(rec->index.used >> slot & 1))
+		return;
+	if (unlikely(rec->index.shared >> slot & 1))
+		remove_member(rec, rec->pipe, name);
+	else if (value_name_is(rec->index.names[slot], name))
+		LIST_PUSH(&rec->removed, rec->index.names[slot]);
+}
+
 void record_unset_pipe(struct record *rec, const char *name)
 {
-	remove_member(rec, rec->pipe, slice_of(name));
+	remove_from_pipe(rec, slice_of(name));
 }
 
 struct buf *record_set_pipe(struct record *rec, const char *name)
 {
 	struct slice text = slice_of(name);
+	char *to = buf_reserve(&rec->pipe_added, text.len + 4);
 
-	remove_member(rec, rec->pipe, text);
-	buf_add_str(&rec->pipe_added, ",\"");
-	buf_add_slice(&rec->pipe_added, text);
-	buf_add_str(&rec->pipe_added, "\":");
+	to = mempcpy(mempcpy(to, ",\"", 2), text.data, text.len);
+	buf_end_at(&rec->pipe_added, mempcpy(to, "\":", 2));
+	remove_from_pipe(rec, text);
 	return &rec->pipe_added;
 }
 
 struct buf *record_set_fields(struct record *rec)
 {
-	remove_member(rec, rec->pipe, SLICE("value"));
-	remove_member(rec, rec->pipe, SLICE("value_b64"));
+	remove_from_pipe(rec, SLICE("value"));
+	remove_from_pipe(rec, SLICE("value_b64"));
 	rec->fields_replaced = true;
 	rec->new_fields.len = 0;
 	return &rec->new_fields;

@@ -6,8 +6,23 @@
 #pragma once
 
 #include "base/alloc.h"
+#include "base/hints.h"
 #include "json/field.h"
 #include "json/value.h"
+
+/* Finds a member of `_pipe` without a walk: each stage asks for several, and most are absent. */
+struct pipe_index {
+	uint64_t used, shared;	       /* the slots with a name, and those with more than one */
+	const struct value *names[64]; /* the last name that fell into each */
+};
+
+/* No two of the names that the tools use share a slot. */
+static inline unsigned pipe_slot(struct slice name)
+{
+	const unsigned char *bytes = (const unsigned char *)name.data;
+
+	return name.len ? (bytes[0] + 4 * bytes[name.len - 1] + 9 * name.len) % 64 : 0;
+}
 
 struct record {
 	const struct value *root;
@@ -15,6 +30,7 @@ struct record {
 
 	/* Private. */
 	struct scanner scanner;
+	struct pipe_index index;
 	struct buf own_line, spare_line;
 	struct buf pipe_added, fields_added; /* members, each after a comma */
 	struct buf new_fields;
@@ -40,9 +56,19 @@ static inline const struct value *record_field(const struct record *rec, const s
 	return field_find(field, rec->root);
 }
 
-static inline const struct value *record_pipe(const struct record *rec, const char *name)
+/* Private. */
+const struct value *record_search_pipe(const struct record *rec, struct slice name);
+
+HOT const struct value *record_pipe(const struct record *rec, const char *name)
 {
-	return value_get(rec->pipe, name);
+	struct slice text = slice_of(name);
+	unsigned slot = pipe_slot(text);
+
+	if (!(rec->index.used >> slot & 1))
+		return NULL;
+	if (unlikely(rec->index.shared >> slot & 1))
+		return record_search_pipe(rec, text);
+	return value_name_is(rec->index.names[slot], text) ? rec->index.names[slot] + 1 : NULL;
 }
 
 /* For json_each_member over `rec->root`: whether this name is `_pipe`, and so not the user's. */

@@ -2,23 +2,33 @@
 #include "record/record.h"
 #include "json/write.h"
 
-/* Whether a removed name lies among the values from `first` up to, not including, `end`. */
-static bool removed_within(const struct record *rec, const struct value *first,
-			   const struct value *end)
+/* The first name from `first` on that is removed or is `_pipe`; `end` if none lies before that. */
+static inline const struct value *next_edit(const struct record *rec, const struct value *first,
+					    const struct value *end)
 {
+	if (rec->pipe && rec->pipe > first && rec->pipe < end)
+		end = rec->pipe - 1;
 	for (size_t i = 0; i < rec->removed.count; i++)
 		if (rec->removed.items[i] >= first && rec->removed.items[i] < end)
-			return true;
-	return false;
+			end = rec->removed.items[i];
+	return end;
 }
 
-/* The text from the start of one value to the end of another, after a comma if one is due. */
-static void put_run(struct buf *out, const struct value *first, const struct value *last)
+/* The text from the start of a name up to `end`, after a comma if one is due. */
+static inline void put_run(struct buf *out, const struct value *name, const char *end)
 {
-	if (!first)
-		return;
 	json_put_comma(out);
-	buf_add(out, first->text, last->text + last->len - first->text);
+	buf_add(out, name->text, end - name->text);
+}
+
+/* Where the last member of an object ends. */
+static inline const char *end_of_members(const struct value *object)
+{
+	const char *end = object->text + object->len - 1;
+
+	while ((unsigned char)end[-1] <= ' ')
+		end--;
+	return end;
 }
 
 static void put_edited(const struct record *rec, struct buf *out, const struct value *v);
@@ -26,30 +36,30 @@ static void put_edited(const struct record *rec, struct buf *out, const struct v
 /* The members of an object, without `_pipe` and the removed, in as few copies as can be. */
 static void put_members(const struct record *rec, struct buf *out, const struct value *object)
 {
-	const struct value *first = NULL, *last = NULL;
+	const struct value *end = object + object->span;
 
-	json_each_member(name, object) {
-		const struct value *value = name + 1;
+	for (const struct value *name = object + 1; name < end; name = value_next(name + 1)) {
+		const struct value *first = name, *edit = next_edit(rec, name, end), *last = NULL;
 
-		if (value != rec->pipe && !removed_within(rec, name, value + value->span)) {
-			first = first ? first : name;
-			last = value;
-			continue;
+		if (edit == end) {
+			put_run(out, first, end_of_members(object));
+			return;
 		}
-		put_run(out, first, last);
-		first = NULL;
-		if (value == rec->pipe || removed_within(rec, name, value))
+		for (; value_next(name + 1) <= edit; name = value_next(last))
+			last = name + 1;
+		if (last)
+			put_run(out, first, last->text + last->len);
+		if (name == edit)
 			continue;
-		put_run(out, name, name);
+		put_run(out, name, name->text + name->len);
 		buf_add_char(out, ':');
-		put_edited(rec, out, value);
+		put_edited(rec, out, name + 1);
 	}
-	put_run(out, first, last);
 }
 
 static void put_edited(const struct record *rec, struct buf *out, const struct value *v)
 {
-	if (!removed_within(rec, v, v + v->span)) {
+	if (next_edit(rec, v, v + v->span) == v + v->span) {
 		buf_add_slice(out, value_json(v));
 		return;
 	}

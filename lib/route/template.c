@@ -12,6 +12,7 @@ struct part {
 	struct slice text;
 	struct field field;
 	struct time_format *format; /* NULL unless the field is a time */
+	bool same_time;		    /* the part before has this field as a time too */
 };
 
 struct path_template {
@@ -19,6 +20,7 @@ struct path_template {
 	struct template_options options;
 	LIST(struct part) parts;
 	struct buf path, scratch;
+	struct instant time; /* of the part before; zero if it had none */
 };
 
 static void add_value(struct buf *path, struct slice value)
@@ -47,12 +49,25 @@ static bool add_missing(struct path_template *pattern, const struct part *part,
 	return true;
 }
 
+static bool has_time(const struct path_template *pattern)
+{
+	return pattern->time.seconds || pattern->time.nanos;
+}
+
+static bool add_time(struct path_template *pattern, const struct part *part)
+{
+	buf_add_slice(&pattern->path, time_format_apply(part->format, pattern->time.seconds));
+	return true;
+}
+
 static bool add_field(struct path_template *pattern, const struct part *part,
 		      const struct record *rec, struct error *err)
 {
+	if (part->same_time && has_time(pattern))
+		return add_time(pattern, part);
 	const struct value *v = record_field(rec, &part->field);
-	struct instant time;
 
+	pattern->time = (struct instant){0};
 	if (value_missing(v))
 		return add_missing(pattern, part, rec, value_kind(v), err);
 	if (value_equals(v, SLICE("")))
@@ -64,12 +79,10 @@ static bool add_field(struct path_template *pattern, const struct part *part,
 		add_value(&pattern->path, value_text(v, &pattern->scratch));
 		return true;
 	}
-	if (!timefield_read(v, pattern->options.time_unit, &time, err))
+	if (!timefield_read(v, pattern->options.time_unit, &pattern->time, err))
 		return fail_in(err, "%s", part->field.text);
-	if (!time.seconds && !time.nanos)
-		return add_missing(pattern, part, rec, "0, an unset time", err);
-	buf_add_slice(&pattern->path, time_format_apply(part->format, time.seconds));
-	return true;
+	return has_time(pattern) ? add_time(pattern, part)
+				 : add_missing(pattern, part, rec, "0, an unset time", err);
 }
 
 bool template_expand(struct path_template *pattern, const struct record *rec, struct slice *path,
@@ -146,6 +159,8 @@ static bool parse_parts(struct path_template *pattern, struct error *err)
 			return fail(err, "a \"}\" has no \"{\" before it");
 		if (!parse_field(part, &text, err))
 			return false;
+		part->same_time = pattern->parts.count > 1 && part->format && part[-1].format &&
+				  strcmp(part->field.text, part[-1].field.text) == 0;
 	}
 	return true;
 }

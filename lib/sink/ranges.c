@@ -21,6 +21,13 @@ static size_t first_reaching(const struct ranges *set, int64_t offset)
 
 void ranges_add(struct ranges *set, struct range range)
 {
+	struct range *top = set->count ? &set->items[set->count - 1] : NULL;
+
+	/* Offsets rise, so nearly every range lengthens the highest. */
+	if (top && range.first >= top->first && range.first - 1 <= top->last) {
+		top->last = range.last > top->last ? range.last : top->last;
+		return;
+	}
 	size_t start = first_reaching(set, range.first - 1), end = start, count = set->count;
 
 	for (; end < count && set->items[end].first - 1 <= range.last; end++) {
