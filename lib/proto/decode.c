@@ -2,7 +2,10 @@
 
 #include "base/file.h"
 #include "proto/decoder.h"
-#include "json/plain.h"
+#include "proto/scalars.h"
+
+/* A producer that has left the usual order will do so again, and a failed attempt is wasted. */
+#define CAREFUL_VALUES 32
 
 struct proto_decoder *proto_decoder_new(struct render_options render, bool keep_nanos)
 {
@@ -31,94 +34,19 @@ void proto_decoder_free(struct proto_decoder *decoder)
 	free(decoder);
 }
 
-/* A copy of fixed size is a few instructions; one of any size is a call. */
-static inline void put_padded(struct buf *out, struct slice text)
-{
-	if (text.len > PROTO_KEY_PADDING) {
-		buf_add_slice(out, text);
-		return;
-	}
-	memcpy(buf_reserve(out, PROTO_KEY_PADDING), text.data, PROTO_KEY_PADDING);
-	out->len += text.len;
-}
-
-static void put_enum(struct buf *out, const struct proto_enum *enumeration, int32_t number)
-{
-	const struct proto_enum_value *value = proto_enum_by_number(enumeration, number);
-
-	if (enumeration->is_null)
-		buf_add_str(out, "null");
-	else if (value)
-		put_padded(out, value->json);
-	else
-		buf_add_int(out, number);
-}
-
-static inline void put_number(struct buf *out, const struct proto_field *field, uint64_t bits,
-			      enum int64_style int64)
-{
-	union {
-		uint64_t bits;
-		double number;
-	} wide = {bits};
-	union {
-		uint32_t bits;
-		float number;
-	} narrow = {bits};
-
-	switch (field->type) {
-	case PROTO_DOUBLE:
-		json_put_double(out, wide.number);
-		break;
-	case PROTO_FLOAT:
-		json_put_float(out, narrow.number);
-		break;
-	case PROTO_INT64:
-	case PROTO_SFIXED64:
-		json_put_int64(out, (int64_t)bits, int64);
-		break;
-	case PROTO_SINT64:
-		json_put_int64(out, zigzag_decode(bits), int64);
-		break;
-	case PROTO_UINT64:
-	case PROTO_FIXED64:
-		json_put_uint64(out, bits, int64);
-		break;
-	case PROTO_INT32:
-	case PROTO_SFIXED32:
-		buf_add_int(out, (int32_t)bits);
-		break;
-	case PROTO_SINT32:
-		buf_add_int(out, zigzag_decode(narrow.bits));
-		break;
-	case PROTO_BOOL:
-		if (bits)
-			buf_add_str(out, "true");
-		else
-			buf_add_str(out, "false");
-		break;
-	case PROTO_ENUM:
-		put_enum(out, field->enumeration, (int32_t)bits);
-		break;
-	default:
-		buf_add_uint(out, narrow.bits);
-	}
-}
-
 static bool refuse(struct proto_decoder *decoder, const struct proto_field *field,
 		   const char *cause)
 {
 	return fail(decoder->err, "%s.%s %s", field->parent->full_name, field->name, cause);
 }
 
-static inline __attribute__((always_inline)) bool put_value(struct proto_decoder *decoder,
-							    struct level *level,
-							    const struct proto_field *field,
-							    const struct piece *piece)
+HOT bool put_value(struct proto_decoder *decoder, struct level *level, const struct proto_field *field, const struct piece *piece)
 {
 	if (field->type == PROTO_STRING)
 		return json_put_string(decoder->out, piece_bytes(piece)) ||
 		       refuse(decoder, field, "is a string that is not UTF-8");
+	if (field->message && !piece->next)
+		return proto_put_whole(decoder, level + 1, field->message, piece_bytes(piece));
 	if (field->message)
 		return proto_gather(decoder, level + 1, field->message,
 				    (struct parts){piece, level->pieces}) &&
@@ -130,33 +58,15 @@ static inline __attribute__((always_inline)) bool put_value(struct proto_decoder
 	return true;
 }
 
-/* Most fields are strings that need no escape. This writes one whole: `key`, value and comma. */
-static inline __attribute__((always_inline)) bool
-put_plain_string(struct buf *out, struct slice key, struct slice text)
-{
-	char *to;
-
-	if (key.len > PROTO_KEY_PADDING)
-		return false;
-	to = buf_reserve(out, PROTO_KEY_PADDING + text.len + 3);
-	if (key.len)
-		memcpy(to, key.data, PROTO_KEY_PADDING);
-	if (!(to = json_put_plain(to + key.len, text)))
-		return false;
-	out->len = to + 1 - out->data;
-	*to = ',';
-	return true;
-}
-
 /* Two bytes of a list can stand for thousands of JSON, so the limit is checked on the way. */
-static bool end_item(struct proto_decoder *decoder)
+bool proto_end_item(struct proto_decoder *decoder)
 {
 	buf_add_char(decoder->out, ',');
 	return decoder->out->len <= JSON_MAX_BYTES ||
 	       fail(decoder->err, "decoded, it would be longer than %zu MiB", JSON_MAX_BYTES >> 20);
 }
 
-static bool put_packed(struct proto_decoder *decoder, const struct proto_field *field,
+bool proto_put_packed(struct proto_decoder *decoder, const struct proto_field *field,
 		       struct slice bytes)
 {
 	uint64_t bits = 0;
@@ -165,7 +75,7 @@ static bool put_packed(struct proto_decoder *decoder, const struct proto_field *
 		if (!wire_take_number(&in, field->wire, &bits))
 			return refuse(decoder, field, "is a packed list that is cut short");
 		put_number(decoder->out, field, bits, decoder->render.int64);
-		if (!end_item(decoder))
+		if (!proto_end_item(decoder))
 			return false;
 	}
 	return true;
@@ -183,11 +93,11 @@ static bool put_list(struct proto_decoder *decoder, struct level *level,
 		    put_plain_string(decoder->out, SLICE(""), piece_bytes(item)))
 			continue;
 		if (item->data && proto_is_number(field)) {
-			if (!put_packed(decoder, field, piece_bytes(item)))
+			if (!proto_put_packed(decoder, field, piece_bytes(item)))
 				return false;
 			continue;
 		}
-		if (!put_value(decoder, level, field, &alone) || !end_item(decoder))
+		if (!put_value(decoder, level, field, &alone) || !proto_end_item(decoder))
 			return false;
 	}
 	proto_close(decoder, ']');
@@ -207,7 +117,7 @@ static bool put_entry(struct proto_decoder *decoder, struct level *level,
 		return false;
 	}
 	buf_add_char(decoder->out, ':');
-	return proto_put_field(decoder, level, entry, 1) && end_item(decoder);
+	return proto_put_field(decoder, level, entry, 1) && proto_end_item(decoder);
 }
 
 static bool put_map(struct proto_decoder *decoder, struct level *level,
@@ -223,10 +133,7 @@ static bool put_map(struct proto_decoder *decoder, struct level *level,
 	return true;
 }
 
-static inline __attribute__((always_inline)) bool put_field(struct proto_decoder *decoder,
-							    struct level *level,
-							    const struct proto_field *field,
-							    size_t index)
+HOT bool put_field(struct proto_decoder *decoder, struct level *level, const struct proto_field *field, size_t index)
 {
 	if (!proto_is_repeated(field))
 		return put_value(decoder, level, field, level_get(level, index));
@@ -278,17 +185,48 @@ bool proto_put_message(struct proto_decoder *decoder, struct level *level,
 	return true;
 }
 
+bool proto_put_whole(struct proto_decoder *decoder, struct level *level,
+		     const struct proto_message *message, struct slice bytes)
+{
+	if (message->in_order && !decoder->careful_for)
+		return proto_put_in_order(decoder, level, message, bytes);
+	return proto_gather_one(decoder, level, message, &(struct piece){bytes.data, bytes.len, 0, 0}) &&
+	       proto_put_message(decoder, level, message);
+}
+
+static bool attempt(struct proto_decoder *decoder, const struct proto_message *message,
+		    struct slice bytes)
+{
+	decoder->depth = 0;
+	*decoder->unknown = (struct proto_unknown){0};
+	return proto_put_whole(decoder, decoder->levels, message, bytes);
+}
+
+void proto_decoder_take_care(struct proto_decoder *decoder)
+{
+	decoder->careful_for = CAREFUL_VALUES;
+}
+
 bool proto_decode(struct proto_decoder *decoder, const struct proto_message *message,
 		  struct slice bytes, struct buf *out, struct proto_unknown *unknown,
 		  struct error *err)
 {
-	struct piece whole = {.data = bytes.data ? bytes.data : "", .value = bytes.len};
+	size_t start = out->len;
+	int64_t rounded = decoder->rounded;
 
+	bytes.data = bytes.data ? bytes.data : "";
 	decoder->out = out;
 	decoder->unknown = unknown;
 	decoder->err = err;
-	decoder->depth = 0;
-	*unknown = (struct proto_unknown){0};
-	return proto_gather_one(decoder, decoder->levels, message, &whole) &&
-	       proto_put_message(decoder, decoder->levels, message);
+	if (!decoder->careful_for) {
+		if (attempt(decoder, message, bytes))
+			return true;
+		out->len = start;
+		decoder->rounded = rounded;
+		proto_decoder_take_care(decoder);
+	}
+	bool done = attempt(decoder, message, bytes);
+
+	decoder->careful_for--;
+	return done;
 }

@@ -2,6 +2,9 @@
  * Private to the decoder. On the wire a field may come anywhere, and more than once, so each
  * message takes two passes: gather notes where the pieces of each field lie, and then the fields
  * are written in order. Nested messages are not entered until they are written.
+ *
+ * Most messages need no such care, and are first tried in one pass. If that fails, for whatever
+ * reason, the whole value is read again, which also finds the words for what is wrong with it.
  */
 #pragma once
 
@@ -37,6 +40,7 @@ struct proto_decoder {
 	struct render_options render;
 	bool keep_nanos;
 	int64_t rounded;
+	int careful_for; /* so many more values take two passes at once */
 
 	struct buf *out;
 	struct proto_unknown *unknown;
@@ -129,6 +133,19 @@ bool proto_put_members(struct proto_decoder *decoder, struct level *level,
 		       const struct proto_message *message);
 bool proto_put_field(struct proto_decoder *decoder, struct level *level,
 		     const struct proto_message *message, size_t index);
+
+/* decode.c. A message that lies in one piece, for which `level` is free. */
+bool proto_put_whole(struct proto_decoder *decoder, struct level *level,
+		     const struct proto_message *message, struct slice bytes);
+
+/* decode.c. The comma after an item of a list, and the items of a packed one. */
+bool proto_end_item(struct proto_decoder *decoder);
+bool proto_put_packed(struct proto_decoder *decoder, const struct proto_field *field,
+		      struct slice bytes);
+
+/* decode_in_order.c: proto_put_whole in one pass, if `message->in_order`. It may not set `err`. */
+bool proto_put_in_order(struct proto_decoder *decoder, struct level *level,
+			const struct proto_message *message, struct slice bytes);
 
 /* decode_forms.c: a message whose form is not PROTO_FORM_OBJECT. */
 bool proto_put_form(struct proto_decoder *decoder, struct level *level,

@@ -102,6 +102,7 @@ struct proto_field {
 
 	/* Private. */
 	enum wire_type wire;
+	struct wire_tag tag, packed_tag; /* if its message is `in_order` */
 	struct slice key; /* `"name":`, readable for PROTO_KEY_PADDING bytes at least */
 };
 
@@ -134,6 +135,7 @@ struct proto_message {
 	struct map by_name;
 	uint64_t *always; /* a bit for each field that is written even when absent */
 	bool has_required;
+	bool in_order; /* a plain object, whose fields usually come in the order they are written */
 	/* For a tag of one byte: 1 + the index of its field, if that is below 64 and in no oneof.
 	 */
 	uint8_t by_short_tag[128];

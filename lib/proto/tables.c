@@ -7,6 +7,8 @@
 
 /* Numbers up to here, and a few more for each field, are found by indexing. */
 #define DENSE_NUMBERS 128
+/* One pass looks for each field in turn, which does not pay where most of many are absent. */
+#define MAX_FIELDS_IN_ORDER 100
 
 /* A type has a form of its own only if it has the very fields that the form relies on. */
 static const struct known_type {
@@ -183,6 +185,22 @@ static bool is_sound_entry(const struct proto_message *entry)
 	       key->type != PROTO_FLOAT && key->type != PROTO_DOUBLE;
 }
 
+/* Encoders write fields by number, but some put a oneof's member last. */
+static bool is_in_order(const struct proto_message *message)
+{
+	if (message->form != PROTO_FORM_OBJECT || message->field_count > MAX_FIELDS_IN_ORDER ||
+	    message->oneofs.count || message->has_required)
+		return false;
+	for (size_t i = 0; i < message->field_count; i++) {
+		const struct proto_field *field = &message->fields[i];
+
+		if (field != message->by_number[i] || field->number > WIRE_MAX_SHORT_TAG_NUMBER ||
+		    field->label == PROTO_MAP || field->wire == WIRE_GROUP || field->is_extension)
+			return false;
+	}
+	return true;
+}
+
 static bool index_message(struct proto_schema *schema, struct proto_message *message,
 			  struct error *err)
 {
@@ -193,6 +211,8 @@ static bool index_message(struct proto_schema *schema, struct proto_message *mes
 		struct proto_field *field = &message->fields[i];
 
 		field->wire = wire_type_of(field->type);
+		field->tag = wire_short_tag(field->number, field->wire);
+		field->packed_tag = wire_short_tag(field->number, WIRE_BYTES);
 		field->is_packed &= field->label == PROTO_REPEATED && proto_is_number(field);
 		field->key = padded_json(schema, field->name, ":");
 		if (i < 64 && field->number < 16 && field->oneof < 0 && field->wire != WIRE_GROUP)
@@ -218,6 +238,7 @@ bool proto_make_tables(struct proto_schema *schema, struct error *err)
 		struct proto_message *message = schema->messages.entries[i].value;
 
 		message->form = form_of(message);
+		message->in_order = is_in_order(message);
 	}
 	return true;
 }

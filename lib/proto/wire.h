@@ -4,6 +4,8 @@
 #include <endian.h>
 
 #include "base/buf.h"
+#include "base/hints.h"
+#include "base/word.h"
 
 #define WIRE_MAX_FIELD_NUMBER 536870911
 #define WIRE_MAX_VARINT_BYTES 10
@@ -28,6 +30,21 @@ struct wire_field {
 	const char *data; /* of WIRE_BYTES, and of a group without its two tags */
 };
 
+/* A tag of one or two bytes, as it lies on the wire. */
+struct wire_tag {
+	uint16_t bytes, mask, len;
+};
+
+#define WIRE_MAX_SHORT_TAG_NUMBER 2047
+
+static inline struct wire_tag wire_short_tag(uint32_t number, enum wire_type type)
+{
+	uint32_t tag = number << 3 | type;
+
+	return tag < 0x80 ? (struct wire_tag){tag, 0xff, 1}
+			  : (struct wire_tag){(tag & 0x7f) | 0x80 | tag >> 7 << 8, 0xffff, 2};
+}
+
 static inline struct wire_reader wire_open(struct slice bytes)
 {
 	return (struct wire_reader){(const uint8_t *)bytes.data,
@@ -46,12 +63,37 @@ static inline bool wire_more(const struct wire_reader *in)
 
 /* The readers return false if the input is cut short or malformed. */
 
-static inline bool wire_take_varint(struct wire_reader *in, uint64_t *value)
+/* Whether the field that comes next has this tag, which is then taken. */
+static inline bool wire_take_tag(struct wire_reader *in, const struct wire_tag *tag)
+{
+	if (in->end - in->at < 2 || ((in->at[0] | in->at[1] << 8) & tag->mask) != tag->bytes)
+		return false;
+	in->at += tag->len;
+	return true;
+}
+
+/* The varint that ends at the first of `last_bytes`: pairs of groups are joined three times. */
+static inline uint64_t wire_join_groups(uint64_t word, uint64_t last_bytes)
+{
+	word &= (last_bytes ^ (last_bytes - 1)) & EACH_BYTE(0x7f);
+	word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+	word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+	return (word & 0x0fffffff) | word >> 32 << 28;
+}
+
+HOT bool wire_take_varint(struct wire_reader *in, uint64_t *value)
 {
 	uint64_t sum = 0;
 
-	if (__builtin_expect(wire_more(in) && *in->at < 0x80, 1)) {
+	if (likely(wire_more(in) && *in->at < 0x80)) {
 		*value = *in->at++;
+		return true;
+	}
+	uint64_t last_bytes = in->end - in->at >= 8 ? ~load_word(in->at) & EACH_BYTE(0x80) : 0;
+
+	if (last_bytes) {
+		*value = wire_join_groups(load_word(in->at), last_bytes);
+		in->at += word_lowest_bit(last_bytes) / 8 + 1;
 		return true;
 	}
 	for (unsigned shift = 0; shift < 7 * WIRE_MAX_VARINT_BYTES && wire_more(in); shift += 7) {
@@ -77,7 +119,7 @@ static inline bool wire_take_fixed(struct wire_reader *in, size_t size, uint64_t
 }
 
 /* A value of one of the three numeric wire types. */
-static inline bool wire_take_number(struct wire_reader *in, enum wire_type type, uint64_t *value)
+HOT bool wire_take_number(struct wire_reader *in, enum wire_type type, uint64_t *value)
 {
 	if (type == WIRE_VARINT)
 		return wire_take_varint(in, value);
@@ -87,7 +129,7 @@ static inline bool wire_take_number(struct wire_reader *in, enum wire_type type,
 }
 
 /* What follows the tag of a field whose type is set, and is no group. */
-static inline __attribute__((always_inline)) bool wire_take_value(struct wire_reader *in,
+HOT bool wire_take_value(struct wire_reader *in,
 								  struct wire_field *field)
 {
 	if (field->type != WIRE_BYTES)
@@ -100,7 +142,7 @@ static inline __attribute__((always_inline)) bool wire_take_value(struct wire_re
 }
 
 /* A field, or one of the two tags of a group. */
-static inline __attribute__((always_inline)) bool wire_take_token(struct wire_reader *in,
+HOT bool wire_take_token(struct wire_reader *in,
 								  struct wire_field *field)
 {
 	uint64_t tag;
@@ -117,14 +159,14 @@ static inline __attribute__((always_inline)) bool wire_take_token(struct wire_re
  */
 struct wire_reader wire_find_group_end(struct wire_reader in, uint32_t number);
 
-static inline __attribute__((always_inline)) bool wire_take_field(struct wire_reader *in,
+HOT bool wire_take_field(struct wire_reader *in,
 								  struct wire_field *field)
 {
 	struct wire_reader end_tag;
 
 	if (!wire_take_token(in, field) || field->type == WIRE_GROUP_END)
 		return false;
-	if (__builtin_expect(field->type != WIRE_GROUP, 1))
+	if (likely(field->type != WIRE_GROUP))
 		return true;
 	end_tag = wire_find_group_end(*in, field->number);
 	field->data = (const char *)in->at;
