@@ -8,70 +8,84 @@
 #include "json/escape.h"
 #include "json/stops.h"
 
-/* What stays the same during a scan, and what is seldom needed. */
+/* Each container is scanned with its own copy of this, which lives in registers. */
+struct cursor {
+	size_t at;
+	size_t block;	/* where the 64 bytes begin that `ahead` is about */
+	uint64_t ahead; /* their stops, less those that have been passed */
+	struct value *next;
+
+	/* These never change. */
+	const unsigned char *padded;
+	const char *text;
+	struct scan *scan;
+};
+
 struct scan {
+	struct cursor cursor; /* hands the place from one container to another */
 	struct slice text;
 	struct stops stops;
 	struct scanner *scanner;
-	struct value *last; /* while the cursor is not beyond this, a member has room */
+	struct value *last; /* while `next` is not beyond this, a member has room */
 	int depth;
 	const char *problem;
 };
 
-/* Two words, so that it is passed and returned in registers. `next` is NULL after a refusal. */
-struct cursor {
-	size_t at;
-	struct value *next;
-};
+static bool scan_object(struct scan *scan);
+static bool scan_array(struct scan *scan);
 
-/* Copies of what each step reads, which stay in registers while values are stored. */
-struct view {
-	struct scan *scan;
-	const char *text;
-	struct stops stops;
-};
-
-static struct cursor scan_object(struct scan *scan, struct cursor c);
-static struct cursor scan_array(struct scan *scan, struct cursor c);
-
-HOT struct view view_of(struct scan *scan)
+HOT void move_to(struct cursor *c, const struct cursor *other)
 {
-	return (struct view){scan, scan->text.data, scan->stops};
+	c->at = other->at;
+	c->ahead = other->ahead;
+	c->block = other->block;
+	c->next = other->next;
 }
 
-HOT bool refuse(struct view v, const char *problem)
+HOT bool refuse(struct cursor *c, const char *problem)
 {
-	v.scan->problem = problem;
+	c->scan->problem = problem;
 	return false;
 }
 
 /* 0 at the end, which no rule accepts. */
-HOT unsigned char peek(struct view v, const struct cursor *c)
+HOT unsigned char peek(const struct cursor *c)
 {
-	return v.stops.padded[c->at];
+	return c->padded[c->at];
+}
+
+/* Every stop is taken once, in order, so none need be searched for. */
+HOT size_t take_stop(struct cursor *c)
+{
+	while (unlikely(!c->ahead)) {
+		c->block += 64;
+		c->ahead = load_word(c->scan->stops.bits + c->block / 8);
+	}
+	size_t place = c->block + word_lowest_bit(c->ahead);
+
+	c->ahead = word_drop_lowest_bit(c->ahead);
+	return place;
 }
 
 HOT bool is_space(unsigned char byte)
 {
-	return byte == ' ' || byte == '\t' || byte == '\n' || byte == '\r';
+	return byte <= ' ' && (byte == ' ' || byte == '\t' || byte == '\n' || byte == '\r');
 }
 
-HOT void skip_space(struct view v, struct cursor *c)
+HOT void skip_space(struct cursor *c)
 {
-	/* Python and others write one blank after each comma and colon. */
-	if (peek(v, c) == ' ')
-		c->at++;
-	while (unlikely(peek(v, c) <= ' ') && is_space(peek(v, c)))
-		c->at++;
+	for (; is_space(peek(c)); c->at++)
+		if (unlikely(peek(c) != ' '))
+			take_stop(c);
 }
 
 /* Whether this byte comes next, after any white space. */
-HOT bool comes(struct view v, struct cursor *c, unsigned char byte)
+HOT bool comes(struct cursor *c, unsigned char byte)
 {
-	if (likely(peek(v, c) == byte))
+	if (likely(peek(c) == byte))
 		return true;
-	skip_space(v, c);
-	return peek(v, c) == byte;
+	skip_space(c);
+	return peek(c) == byte;
 }
 
 static struct value *grow(struct scan *scan, size_t used)
@@ -84,215 +98,195 @@ static struct value *grow(struct scan *scan, size_t used)
 	return scanner->values + used;
 }
 
-HOT void make_room(struct view v, struct cursor *c)
+HOT void make_room(struct cursor *c)
 {
-	if (unlikely(c->next > v.scan->last))
-		c->next = grow(v.scan, c->next - v.scan->scanner->values);
+	if (unlikely(c->next > c->scan->last))
+		c->next = grow(c->scan, c->next - c->scan->scanner->values);
 }
 
 /* Adds the value that began at `start` and ends at the cursor. */
-HOT void add(struct view v, struct cursor *c, size_t start, enum value_type type, bool escaped)
+HOT void add(struct cursor *c, size_t start, enum value_type type, bool escaped)
 {
-	*c->next++ = (struct value){v.text + start, (uint32_t)(c->at - start), type, escaped, 1};
+	*c->next++ = (struct value){c->text + start, (uint32_t)(c->at - start), type, escaped, 1};
 }
 
-/* From a stop that is no quote to the string's closing quote, unless there is a problem. */
-static __attribute__((noinline)) size_t pass_escapes(struct scan *scan, size_t at)
+HOT bool scan_escaped_string(struct cursor *c, size_t start)
 {
 	uint32_t code_point;
 
-	while (scan->stops.padded[at] == '\\') {
-		size_t len = escape_read(slice_after(scan->text, at), &code_point);
+	do {
+		if (peek(c) != '\\')
+			return refuse(c, "a control character in a string");
+		size_t len = escape_read(slice_after(c->scan->text, c->at), &code_point);
 
 		if (!len)
-			break;
-		at = stops_next(scan->stops, at + len);
-	}
-	return at;
+			return refuse(c, "an invalid escape or an unpaired surrogate");
+		for (size_t end = c->at + len; c->at < end;)
+			c->at = take_stop(c);
+	} while (peek(c) != '"');
+	c->at++;
+	add(c, start, VALUE_STRING, true);
+	return true;
 }
 
-HOT bool scan_string(struct view v, struct cursor *c)
+HOT bool scan_string(struct cursor *c)
 {
 	size_t start = c->at;
 
-	c->at = stops_next(v.stops, start + 1);
-	if (likely(peek(v, c) == '"')) {
-		c->at++;
-		add(v, c, start, VALUE_STRING, false);
-		return true;
-	}
-	c->at = pass_escapes(v.scan, c->at);
-	if (unlikely(peek(v, c) != '"'))
-		return refuse(v, peek(v, c) == '\\' ? "an invalid escape or an unpaired surrogate"
-						    : "a control character in a string");
+	take_stop(c);
+	c->at = take_stop(c);
+	if (unlikely(peek(c) != '"'))
+		return scan_escaped_string(c, start);
 	c->at++;
-	add(v, c, start, VALUE_STRING, true);
+	add(c, start, VALUE_STRING, false);
 	return true;
 }
 
 /* One or more. Eight at a time, so that a number's length costs no mispredicted branch. */
-HOT bool scan_digits(struct view v, struct cursor *c)
+HOT bool scan_digits(struct cursor *c)
 {
 	size_t start = c->at;
 	uint64_t others;
 
-	while (!(others = word_non_digits(load_word(v.stops.padded + c->at))))
+	while (!(others = word_non_digits(load_word(c->padded + c->at))))
 		c->at += 8;
 	c->at += word_lowest_bit(others) / 8;
 	return likely(c->at != start);
 }
 
-HOT bool scan_number(struct view v, struct cursor *c)
+HOT bool scan_number(struct cursor *c)
 {
 	size_t start = c->at;
 
-	if (unlikely(peek(v, c) == '-'))
+	if (unlikely(peek(c) == '-'))
 		c->at++;
 	size_t first = c->at;
 
-	if (!scan_digits(v, c))
-		return refuse(v, "expected a value");
-	if (unlikely(v.stops.padded[first] == '0' && c->at > first + 1))
-		return refuse(v, "a number with a leading zero");
-	if (peek(v, c) == '.') {
+	if (!scan_digits(c))
+		return refuse(c, "expected a value");
+	if (unlikely(c->padded[first] == '0' && c->at > first + 1))
+		return refuse(c, "a number with a leading zero");
+	if (peek(c) == '.') {
 		c->at++;
-		if (!scan_digits(v, c))
-			return refuse(v, "expected a digit");
+		if (!scan_digits(c))
+			return refuse(c, "expected a digit");
 	}
-	if (unlikely((peek(v, c) | 0x20) == 'e')) {
+	if (unlikely((peek(c) | 0x20) == 'e')) {
 		c->at++;
-		c->at += peek(v, c) == '+' || peek(v, c) == '-';
-		if (!scan_digits(v, c))
-			return refuse(v, "expected a digit");
+		c->at += peek(c) == '+' || peek(c) == '-';
+		if (!scan_digits(c))
+			return refuse(c, "expected a digit");
 	}
-	add(v, c, start, VALUE_NUMBER, false);
+	add(c, start, VALUE_NUMBER, false);
 	return true;
 }
 
-HOT bool scan_word(struct view v, struct cursor *c, const char *word, enum value_type type)
+HOT bool scan_word(struct cursor *c, const char *word, enum value_type type)
 {
 	size_t start = c->at;
 
-	if (unlikely(memcmp(v.stops.padded + start, word, strlen(word)) != 0))
-		return refuse(v, "expected a value");
+	if (unlikely(memcmp(c->padded + start, word, strlen(word)) != 0))
+		return refuse(c, "expected a value");
 	c->at += strlen(word);
-	add(v, c, start, type, false);
+	add(c, start, type, false);
 	return true;
 }
 
-HOT bool scan_value(struct view v, struct cursor *c)
+HOT bool scan_value(struct cursor *c)
 {
-	if (unlikely(peek(v, c) <= ' '))
-		skip_space(v, c);
-	unsigned char first = peek(v, c);
+	if (peek(c) == '"' || (unlikely(peek(c) <= ' ') && comes(c, '"')))
+		return scan_string(c);
+	unsigned char first = peek(c);
 
-	if (first == '"')
-		return scan_string(v, c);
 	if (first <= '9')
-		return scan_number(v, c);
+		return scan_number(c);
 	if (first == '{' || first == '[') {
-		*c = first == '{' ? scan_object(v.scan, *c) : scan_array(v.scan, *c);
-		return likely(c->next);
+		move_to(&c->scan->cursor, c);
+		bool valid = first == '{' ? scan_object(c->scan) : scan_array(c->scan);
+
+		move_to(c, &c->scan->cursor);
+		return likely(valid);
 	}
 	if (first == 't')
-		return scan_word(v, c, "true", VALUE_TRUE);
+		return scan_word(c, "true", VALUE_TRUE);
 	if (first == 'f')
-		return scan_word(v, c, "false", VALUE_FALSE);
-	return scan_word(v, c, "null", VALUE_NULL);
+		return scan_word(c, "false", VALUE_FALSE);
+	return scan_word(c, "null", VALUE_NULL);
 }
 
-/*
- * Most names have no escape, and most texts are short. Then one word of stops tells where both
- * end, and the search for the second need not wait for the first.
- */
-HOT bool scan_member(struct view v, struct cursor *c)
+HOT bool scan_name(struct cursor *c)
 {
-	if (!comes(v, c, '"'))
-		return refuse(v, "expected a name in double quotes");
-	size_t name = c->at;
-	uint64_t ahead = word_drop_lowest_bit(stops_ahead(v.stops, name));
-
-	if (unlikely(!ahead || memcmp(v.stops.padded + name + word_lowest_bit(ahead), "\":", 2) != 0)) {
-		if (!scan_string(v, c))
-			return false;
-		if (!comes(v, c, ':'))
-			return refuse(v, "expected ':'");
-		c->at++;
-		return scan_value(v, c);
-	}
-	c->at = name + word_lowest_bit(ahead) + 1;
-	add(v, c, name, VALUE_STRING, false);
-	size_t value = ++c->at;
-
-	if (peek(v, c) != '"')
-		return scan_value(v, c);
-	ahead = word_drop_lowest_bit(word_drop_lowest_bit(ahead));
-	if (unlikely(!ahead || v.stops.padded[name + word_lowest_bit(ahead)] != '"'))
-		return scan_string(v, c);
-	c->at = name + word_lowest_bit(ahead) + 1;
-	add(v, c, value, VALUE_STRING, false);
+	if (!comes(c, '"'))
+		return refuse(c, "expected a name in double quotes");
+	if (!scan_string(c))
+		return false;
+	if (!comes(c, ':'))
+		return refuse(c, "expected ':'");
+	c->at++;
 	return true;
 }
 
 /* What stands between the brackets, up to the closing one. */
-HOT bool scan_content(struct view v, struct cursor *c, enum value_type type)
+HOT bool scan_content(struct cursor *c, enum value_type type)
 {
 	unsigned char closer = type == VALUE_OBJECT ? '}' : ']';
 
-	if (unlikely(peek(v, c) == closer || (peek(v, c) <= ' ' && comes(v, c, closer))))
+	if (unlikely(peek(c) == closer || (peek(c) <= ' ' && comes(c, closer))))
 		return true;
 	for (;; c->at++) {
-		make_room(v, c);
-		if (!(type == VALUE_OBJECT ? scan_member(v, c) : scan_value(v, c)))
+		make_room(c);
+		if ((type == VALUE_OBJECT && !scan_name(c)) || !scan_value(c))
 			return false;
-		if (likely(peek(v, c) == ','))
+		if (likely(peek(c) == ','))
 			continue;
-		if (comes(v, c, closer))
+		if (comes(c, closer))
 			return true;
-		if (peek(v, c) != ',')
-			return refuse(v, type == VALUE_OBJECT ? "expected ',' or '}'"
+		if (peek(c) != ',')
+			return refuse(c, type == VALUE_OBJECT ? "expected ',' or '}'"
 							      : "expected ',' or ']'");
 	}
 }
 
-HOT struct cursor scan_container(struct scan *scan, struct cursor c, enum value_type type)
+HOT bool scan_container(struct scan *scan, enum value_type type)
 {
-	struct view v = view_of(scan);
+	struct cursor c = scan->cursor;
 	size_t start = c.at, index = c.next - scan->scanner->values;
 
-	if (unlikely(scan->depth++ == JSON_MAX_DEPTH)) {
-		refuse(v, "nested deeper than the limit of 100 levels");
-		return (struct cursor){c.at, NULL};
-	}
+	c.scan = scan;
+	if (unlikely(scan->depth++ == JSON_MAX_DEPTH))
+		return refuse(&c, "nested deeper than the limit of 100 levels");
 	c.at++;
 	c.next++;
-	if (!scan_content(v, &c, type))
-		return (struct cursor){c.at, NULL};
+	if (!scan_content(&c, type)) {
+		move_to(&scan->cursor, &c);
+		return false;
+	}
 	struct value *container = scan->scanner->values + index;
 
 	c.at++;
-	*container = (struct value){v.text + start, (uint32_t)(c.at - start), type, false,
+	*container = (struct value){c.text + start, (uint32_t)(c.at - start), type, false,
 				    (uint32_t)(c.next - container)};
 	scan->depth--;
-	return c;
+	move_to(&scan->cursor, &c);
+	return true;
 }
 
-static struct cursor scan_object(struct scan *scan, struct cursor c)
+static bool scan_object(struct scan *scan)
 {
-	return scan_container(scan, c, VALUE_OBJECT);
+	return scan_container(scan, VALUE_OBJECT);
 }
 
-static struct cursor scan_array(struct scan *scan, struct cursor c)
+static bool scan_array(struct scan *scan)
 {
-	return scan_container(scan, c, VALUE_ARRAY);
+	return scan_container(scan, VALUE_ARRAY);
 }
 
-HOT bool scan_document(struct view v, struct cursor *c)
+HOT bool scan_document(struct cursor *c)
 {
-	if (!scan_value(v, c))
+	if (!scan_value(c))
 		return false;
-	skip_space(v, c);
-	return c->at == v.scan->text.len || refuse(v, "text after the end of the value");
+	skip_space(c);
+	return c->at == c->scan->text.len || refuse(c, "text after the end of the value");
 }
 
 static size_t valid_utf8_length(struct slice text)
@@ -310,18 +304,26 @@ const struct value *json_scan(struct scanner *scanner, struct slice text, struct
 		error_set(err, "longer than the limit of %zu MiB", JSON_MAX_BYTES >> 20);
 		return NULL;
 	}
-	struct scan scan = {text, stops_reserve(&scanner->stops, text.len), scanner, NULL, 0, NULL};
+	struct stops stops = stops_reserve(&scanner->stops, text.len);
+	struct scan scan;
 
-	if (!stops_mark(scan.stops, text)) {
+	if (!stops_mark(stops, text)) {
 		error_set(err, "invalid UTF-8 at byte %zu", valid_utf8_length(text) + 1);
 		return NULL;
 	}
-	if (!scanner->capacity)
-		grow(&scan, 0);
-	scan.last = scanner->values + scanner->capacity - 2;
-	struct cursor c = {0, scanner->values};
+	struct cursor c = {0, 0, load_word(stops.bits), scanner->values, stops.padded, text.data, &scan};
 
-	if (scan_document(view_of(&scan), &c))
+	/* Member by member, since clearing it first would show in a profile. */
+	scan.cursor = c;
+	scan.text = text;
+	scan.stops = stops;
+	scan.scanner = scanner;
+	scan.depth = 0;
+	if (scanner->capacity)
+		scan.last = scanner->values + scanner->capacity - 2;
+	else
+		c.next = grow(&scan, 0);
+	if (scan_document(&c))
 		return scanner->values;
 	if (c.at >= text.len)
 		error_set(err, "invalid JSON: it ends too soon");

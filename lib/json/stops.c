@@ -1,6 +1,7 @@
 #include "json/stops.h"
 
 #include "base/avx2.h"
+#include "base/hints.h"
 #include "base/utf8.h"
 
 /* The multiplication gathers the eight top bits into one byte. */
@@ -13,6 +14,7 @@ static bool mark_portable(struct stops stops, struct slice text)
 {
 	uint64_t seen = 0;
 
+	store_word(stops.bits + text.len / 64 * 8, 0);
 	if (text.len)
 		memcpy(stops.padded, text.data, text.len);
 	memset(stops.padded + text.len, 0, STOPS_PADDING);
@@ -22,7 +24,6 @@ static bool mark_portable(struct stops stops, struct slice text)
 		stops.bits[done / 8] = gather(stops_in_word(word));
 		seen |= word;
 	}
-	store_word(stops.bits + text.len / 8 + 1, UINT64_MAX);
 	return !(seen & EACH_BYTE(0x80)) || utf8_valid(text);
 }
 
@@ -34,38 +35,42 @@ struct wide_part {
 	size_t start, end;
 };
 
-AVX2_FUNCTION static inline uint32_t mark_block(unsigned char *padded, const char *text, size_t at,
-						struct wide_part *wide)
+AVX2_FUNCTION static inline uint64_t stops_in_half(__m256i in)
 {
-	__m256i in = _mm256_loadu_si256((const __m256i *)(text + at));
 	/* Flipping bit 1 takes the quote to 0x20 and leaves the control characters below it. */
 	__m256i flipped = in ^ _mm256_set1_epi8(2);
 	__m256i low = _mm256_cmpeq_epi8(_mm256_min_epu8(flipped, _mm256_set1_epi8(0x20)), flipped);
 
-	_mm256_storeu_si256((__m256i *)(padded + at), in);
-	if (unlikely(_mm256_movemask_epi8(in))) {
-		wide->start = wide->start < at ? wide->start : at;
-		wide->end = at + 32;
-	}
-	return _mm256_movemask_epi8(low | _mm256_cmpeq_epi8(in, _mm256_set1_epi8('\\')));
+	return (uint32_t)_mm256_movemask_epi8(low | _mm256_cmpeq_epi8(in, _mm256_set1_epi8('\\')));
 }
 
-/* For 32 bytes or more: the last block overlaps the one before it. */
+/* Copies the 64 bytes from `at` on, and returns a bit for each. */
+AVX2_FUNCTION static inline uint64_t read_block(unsigned char *padded, const char *text, size_t at,
+						struct wide_part *wide)
+{
+	__m256i low = _mm256_loadu_si256((const __m256i *)(text + at));
+	__m256i high = _mm256_loadu_si256((const __m256i *)(text + at + 32));
+
+	_mm256_storeu_si256((__m256i *)(padded + at), low);
+	_mm256_storeu_si256((__m256i *)(padded + at + 32), high);
+	if (unlikely(_mm256_movemask_epi8(low | high))) {
+		wide->start = wide->start < at ? wide->start : at;
+		wide->end = at + 64;
+	}
+	return stops_in_half(low) | stops_in_half(high) << 32;
+}
+
+/* For 64 bytes or more: the last block overlaps the one before it. */
 AVX2_FUNCTION static bool mark_avx2(struct stops stops, struct slice text)
 {
 	struct wide_part wide = {SIZE_MAX, 0};
-	size_t blocks = text.len / 32;
+	size_t blocks = text.len / 64;
 
-#pragma GCC unroll 2
-	for (size_t i = 0; i < blocks; i++) {
-		uint32_t bits = mark_block(stops.padded, text.data, 32 * i, &wide);
+	for (size_t i = 0; i < blocks; i++)
+		store_word(stops.bits + 8 * i, read_block(stops.padded, text.data, 64 * i, &wide));
+	uint64_t last = read_block(stops.padded, text.data, text.len - 64, &wide);
 
-		memcpy(stops.bits + 4 * i, &bits, sizeof(bits));
-	}
-	uint64_t tail = mark_block(stops.padded, text.data, text.len - 32, &wide) | 1ULL << 32;
-
-	store_word(stops.bits + 4 * blocks, tail >> (32 - text.len % 32));
-	store_word(stops.bits + 4 * blocks + 8, UINT64_MAX);
+	store_word(stops.bits + 8 * blocks, (last >> 1 | 1ULL << 63) >> (63 - text.len % 64));
 	store_word(stops.padded + text.len, 0);
 	return !wide.end ||
 	       utf8_valid_avx2((struct slice){text.data + wide.start, wide.end - wide.start});
@@ -75,7 +80,7 @@ AVX2_FUNCTION static bool mark_avx2(struct stops stops, struct slice text)
 bool stops_mark(struct stops stops, struct slice text)
 {
 #ifdef HAVE_AVX2
-	if (cpu_has_avx2 && text.len >= 32)
+	if (cpu_has_avx2 && text.len >= 64)
 		return mark_avx2(stops, text);
 #endif
 	return mark_portable(stops, text);

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "base/buf.h"
-#include "base/hints.h"
 #include "base/word.h"
 
 #define STOPS_PADDING 8
@@ -24,26 +23,8 @@ static inline struct stops stops_reserve(struct buf *memory, size_t len)
 	return (struct stops){room, room + padded};
 }
 
-/* Fills `stops`, where the zeros after the text count too. False unless the text is UTF-8. */
+/* Fills `stops`, in whole words and with the first zero as a stop. False unless it is UTF-8. */
 bool stops_mark(struct stops stops, struct slice text);
-
-/* The bits of the 57 to 64 bytes from `index` on. */
-static inline uint64_t stops_ahead(struct stops stops, size_t index)
-{
-	return load_word(stops.bits + index / 8) >> index % 8;
-}
-
-/* The first stop at or after `index`, which is at most the text's length. */
-static inline size_t stops_next(struct stops stops, size_t index)
-{
-	uint64_t word = stops_ahead(stops, index);
-
-	while (unlikely(!word)) {
-		index = index / 8 * 8 + 64;
-		word = load_word(stops.bits + index / 8);
-	}
-	return index + word_lowest_bit(word);
-}
 
 /* The top bit of each of the eight bytes that is a stop. */
 static inline uint64_t stops_in_word(uint64_t word)
