@@ -1,12 +1,10 @@
 #include "base/numeral.h"
 
-#include <ctype.h>
-
-static struct slice take_digits(struct slice *text)
+static inline struct slice take_digits(struct slice *text)
 {
 	struct slice digits = {text->data, 0};
 
-	while (digits.len < text->len && isdigit((unsigned char)text->data[digits.len]))
+	while (digits.len < text->len && (unsigned char)(text->data[digits.len] - '0') <= 9)
 		digits.len++;
 	*text = slice_after(*text, digits.len);
 	return digits;

@@ -64,14 +64,12 @@ static bool add_order(const struct dedup *d, struct buf *out, const struct recor
 
 static void mark_change(struct version *header, const struct record *rec)
 {
-	json_each_member(name, rec->root) {
-		if (value_name_is(name, SLICE("_op")))
-			header->is_delete = value_equals(name + 1, SLICE("delete"));
-		else if (value_name_is(name, SLICE("_unchanged")))
-			header->has_unchanged = name[1].type == VALUE_ARRAY && name[1].span > 1;
-	}
-	header->is_delete |= value_is(record_pipe(rec, "value"), VALUE_NULL);
-	header->has_unchanged &= !header->is_delete;
+	const struct value *unchanged = record_member(rec, SLICE("_unchanged"));
+
+	header->is_delete = value_equals(record_member(rec, SLICE("_op")), SLICE("delete")) ||
+			    value_is(record_pipe(rec, "value"), VALUE_NULL);
+	header->has_unchanged =
+		!header->is_delete && value_is(unchanged, VALUE_ARRAY) && unchanged->span > 1;
 }
 
 /* Dead letters wait their turn like the rest, so that each partition's offsets stay in order. */

@@ -12,52 +12,43 @@ static void forget_edits(struct record *rec)
 	rec->fields_replaced = false;
 }
 
-static void index_pipe(struct pipe_index *index, const struct value *pipe)
+static size_t count_pipes(const struct value *root)
 {
-	uint64_t used = 0, shared = 0;
+	size_t count = 0;
 
-	json_each_member(name, pipe) {
-		unsigned slot = pipe_slot((struct slice){name->text + 1, name->len - 2});
-
-		/* A name with an escape might be any other. */
-		if (unlikely(name->escaped))
-			used = shared = UINT64_MAX;
-		shared |= used & (uint64_t)1 << slot;
-		used |= (uint64_t)1 << slot;
-		index->names[slot] = name;
-	}
-	index->used = used;
-	index->shared = shared;
-}
-
-const struct value *record_search_pipe(const struct record *rec, struct slice name)
-{
-	return value_member(rec->pipe, name);
+	json_each_member(name, root)
+		count += value_name_is(name, SLICE("_pipe"));
+	return count;
 }
 
 bool record_parse(struct record *rec, struct slice line, struct error *err)
 {
 	forget_edits(rec);
-	rec->pipe = NULL;
-	rec->index.used = 0;
 	rec->root = json_scan(&rec->scanner, line, err);
+	members_index(&rec->root_members, value_is(rec->root, VALUE_OBJECT) ? rec->root : NULL);
+	rec->pipe = record_member(rec, SLICE("_pipe"));
+	members_index(&rec->pipe_members, value_is(rec->pipe, VALUE_OBJECT) ? rec->pipe : NULL);
 	if (!rec->root)
 		return false;
 	if (rec->root->type != VALUE_OBJECT)
 		return fail(err, "the line is %s, not a JSON object", value_kind(rec->root));
-	json_each_member(name, rec->root) {
-		if (!value_name_is(name, SLICE("_pipe")))
-			continue;
-		if (rec->pipe)
-			return fail(err, "the line has _pipe twice");
-		rec->pipe = name + 1;
-	}
-	if (rec->pipe && rec->pipe->type != VALUE_OBJECT)
-		return fail(err, "_pipe is %s, not an object; the name is reserved",
-			    value_kind(rec->pipe));
-	if (rec->pipe)
-		index_pipe(&rec->index, rec->pipe);
-	return true;
+	if (!rec->pipe)
+		return true;
+	if (members_may_repeat(&rec->root_members, SLICE("_pipe")) && count_pipes(rec->root) > 1)
+		return fail(err, "the line has _pipe twice");
+	return rec->pipe->type == VALUE_OBJECT ||
+	       fail(err, "_pipe is %s, not an object; the name is reserved", value_kind(rec->pipe));
+}
+
+const struct value *record_field(const struct record *rec, const struct field *field)
+{
+	if (!field->depth)
+		return rec->root;
+	const struct value *top = record_member(rec, field->names[0]);
+
+	if (field->depth == 1)
+		return top;
+	return field_find(&(struct field){.names = field->names + 1, .depth = field->depth - 1}, top);
 }
 
 /* The text is built aside, since it may be made from the record's own line. */
@@ -129,14 +120,12 @@ static void remove_member(struct record *rec, const struct value *object, struct
 
 HOT void remove_from_pipe(struct record *rec, struct slice name)
 {
-	unsigned slot = pipe_slot(name);
+	const struct value *value = members_get(&rec->pipe_members, name);
 
-	if (!(rec->index.used >> slot & 1))
-		return;
-	if (unlikely(rec->index.shared >> slot & 1))
+	if (value && members_may_repeat(&rec->pipe_members, name))
 		remove_member(rec, rec->pipe, name);
-	else if (value_name_is(rec->index.names[slot], name))
-		LIST_PUSH(&rec->removed, rec->index.names[slot]);
+	else if (value)
+		LIST_PUSH(&rec->removed, value - 1);
 }
 
 void record_unset_pipe(struct record *rec, const char *name)

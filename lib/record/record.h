@@ -6,23 +6,8 @@
 #pragma once
 
 #include "base/alloc.h"
-#include "base/hints.h"
 #include "json/field.h"
-#include "json/value.h"
-
-/* Finds a member of `_pipe` without a walk: each stage asks for several, and most are absent. */
-struct pipe_index {
-	uint64_t used, shared;	       /* the slots with a name, and those with more than one */
-	const struct value *names[64]; /* the last name that fell into each */
-};
-
-/* No two of the names that the tools use share a slot. */
-static inline unsigned pipe_slot(struct slice name)
-{
-	const unsigned char *bytes = (const unsigned char *)name.data;
-
-	return name.len ? (bytes[0] + 4 * bytes[name.len - 1] + 9 * name.len) % 64 : 0;
-}
+#include "json/members.h"
 
 struct record {
 	const struct value *root;
@@ -30,7 +15,7 @@ struct record {
 
 	/* Private. */
 	struct scanner scanner;
-	struct pipe_index index;
+	struct members root_members, pipe_members;
 	struct buf own_line, spare_line;
 	struct buf pipe_added, fields_added; /* members, each after a comma */
 	struct buf new_fields;
@@ -51,24 +36,17 @@ void record_wrap(struct record *rec, struct slice bytes);
 
 void record_free(struct record *rec);
 
-static inline const struct value *record_field(const struct record *rec, const struct field *field)
+/* A member of the top level. */
+HOT const struct value *record_member(const struct record *rec, struct slice name)
 {
-	return field_find(field, rec->root);
+	return members_get(&rec->root_members, name);
 }
 
-/* Private. */
-const struct value *record_search_pipe(const struct record *rec, struct slice name);
+const struct value *record_field(const struct record *rec, const struct field *field);
 
 HOT const struct value *record_pipe(const struct record *rec, const char *name)
 {
-	struct slice text = slice_of(name);
-	unsigned slot = pipe_slot(text);
-
-	if (!(rec->index.used >> slot & 1))
-		return NULL;
-	if (unlikely(rec->index.shared >> slot & 1))
-		return record_search_pipe(rec, text);
-	return value_name_is(rec->index.names[slot], text) ? rec->index.names[slot] + 1 : NULL;
+	return members_get(&rec->pipe_members, slice_of(name));
 }
 
 /* For json_each_member over `rec->root`: whether this name is `_pipe`, and so not the user's. */
