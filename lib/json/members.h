@@ -19,7 +19,7 @@ void members_index(struct members *members, const struct value *object);
 /* Private. By the first byte and the length, which tell apart the names of one `_pipe`. */
 static inline unsigned members_slot(unsigned char first, size_t len)
 {
-	return (first + 9 * len) % 64;
+	return (first + 10 * len) % 64;
 }
 
 /* Private. In JSON text, an empty name's first byte is its closing quote. */
