@@ -134,6 +134,18 @@ test_expect_success 'rows keep their order through memory, the spool and the com
 	cmp expect actual
 '
 
+test_expect_success 'busy paths share a temporary file, and each keeps its own bytes' '
+	"$PYTHON" -c "import json, random
+for n in range(3000):
+    pad = random.Random(n).randbytes(6000).hex()
+    print(json.dumps(dict(_pipe=dict(path=str(100 + n % 120)), pad=pad), separators=\",:\"))" >noise
+	sort -s -t , -k 1,1 noise | sed "s/.*},/{/" >expect
+	gcs-put packed noise
+	zcat packed/1*/* packed/2*/* | cmp expect
+	gcs-put --compress none unpacked noise
+	cat unpacked/1*/* unpacked/2*/* | cmp expect
+'
+
 test_expect_success 'an object is a single gzip member' '
 	"$PYTHON" -c "import sys, zlib
 member = zlib.decompressobj(31)

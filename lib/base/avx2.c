@@ -18,8 +18,9 @@ AVX2_FUNCTION static inline __m256i high_nibbles(__m256i bytes)
 AVX2_FUNCTION size_t base64_encode_avx2(char *to, struct slice bytes)
 {
 	/* The upper half is loaded four bytes early, so that nothing past the block is read. */
-	const __m256i spread = _mm256_add_epi8(TABLE(1, 0, 2, 1, 4, 3, 5, 4, 7, 6, 8, 7, 10, 9, 11, 10),
-					       _mm256_set_m128i(_mm_set1_epi8(4), _mm_set1_epi8(0)));
+	const __m256i spread =
+		_mm256_add_epi8(TABLE(1, 0, 2, 1, 4, 3, 5, 4, 7, 6, 8, 7, 10, 9, 11, 10),
+				_mm256_set_m128i(_mm_set1_epi8(4), _mm_set1_epi8(0)));
 	/* From a sextet to its letter, by range: A-Z, a-z, ten digits, + and /. */
 	const __m256i distance =
 		TABLE(65, 71, 252, 252, 252, 252, 252, 252, 252, 252, 252, 252, 237, 240);
@@ -130,8 +131,9 @@ AVX2_FUNCTION static inline __m256i utf8_faults(__m256i in, __m256i previous)
 /* The last `len` bytes before `end`, up to 16, and then zeros. 16 bytes must stand before `end`. */
 AVX2_FUNCTION static inline __m128i load_last(const char *end, size_t len)
 {
-	static const int8_t ramp[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
-				      -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+	static const int8_t ramp[32] = {0,  1,	2,  3,	4,  5,	6,  7,	8,  9,	10,
+					11, 12, 13, 14, 15, -1, -1, -1, -1, -1, -1,
+					-1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
 
 	return _mm_shuffle_epi8(LOAD_HALF(end - 16), LOAD_HALF(ramp + 16 - len));
 }
@@ -149,8 +151,9 @@ AVX2_FUNCTION bool utf8_valid_avx2(struct slice text)
 		previous = in;
 	}
 	/* The zeros after the rest also expose a character that is cut short. */
-	__m256i last = rest <= 16 ? _mm256_zextsi128_si256(load_last(end, rest))
-				  : _mm256_set_m128i(load_last(end, rest - 16), LOAD_HALF(end - rest));
+	__m256i last = rest <= 16
+			       ? _mm256_zextsi128_si256(load_last(end, rest))
+			       : _mm256_set_m128i(load_last(end, rest - 16), LOAD_HALF(end - rest));
 
 	faults |= utf8_faults(last, previous);
 	return _mm256_testz_si256(faults, faults);

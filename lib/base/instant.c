@@ -132,7 +132,8 @@ void fraction_format(struct buf *out, int32_t nanos)
 
 void time_of_day_format(struct buf *out, int64_t nanos)
 {
-	buf_end_at(out, put_time(buf_reserve(out, TEXT_ROOM), nanos / 1000000000, nanos % 1000000000));
+	buf_end_at(out,
+		   put_time(buf_reserve(out, TEXT_ROOM), nanos / 1000000000, nanos % 1000000000));
 }
 
 void instant_format_local(struct buf *out, struct instant t)

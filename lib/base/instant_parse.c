@@ -140,8 +140,9 @@ static bool parse_usual(struct slice text, struct instant *t)
 	    (date.day > 28 && date.day > days_in_month(date)) || time[0] > 23 || time[3] > 59 ||
 	    time[6] > 59)
 		return false;
-	*t = (struct instant){
-		date_to_days(date) * SECONDS_PER_DAY + (time[0] * 3600 + time[3] * 60 + time[6]), 0};
+	*t = (struct instant){date_to_days(date) * SECONDS_PER_DAY +
+				      (time[0] * 3600 + time[3] * 60 + time[6]),
+			      0};
 	text = slice_after(text, 19);
 	return take_fraction(&text, &t->nanos) && slice_is(text, "Z");
 }

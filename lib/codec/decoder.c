@@ -81,7 +81,9 @@ static bool find_job(struct lane *lane, const struct record *rec, struct job *jo
 {
 	const struct part *part = lane->part;
 	struct slice *body = &job->decoding.body, frame;
-	enum bytes_state state = message_read_bytes(record_pipe(rec, part->name), record_pipe(rec, part->binary_name), part->name, body, &lane->bytes, err);
+	enum bytes_state state = message_read_bytes(record_pipe(rec, part->name),
+						    record_pipe(rec, part->binary_name), part->name,
+						    body, &lane->bytes, err);
 
 	if (state == BYTES_INVALID || state == BYTES_NULL)
 		return state == BYTES_NULL;

@@ -40,7 +40,8 @@ static bool refuse(struct proto_decoder *decoder, const struct proto_field *fiel
 	return fail(decoder->err, "%s.%s %s", field->parent->full_name, field->name, cause);
 }
 
-HOT bool put_value(struct proto_decoder *decoder, struct level *level, const struct proto_field *field, const struct piece *piece)
+HOT bool put_value(struct proto_decoder *decoder, struct level *level,
+		   const struct proto_field *field, const struct piece *piece)
 {
 	if (field->type == PROTO_STRING)
 		return json_put_string(decoder->out, piece_bytes(piece)) ||
@@ -67,7 +68,7 @@ bool proto_end_item(struct proto_decoder *decoder)
 }
 
 bool proto_put_packed(struct proto_decoder *decoder, const struct proto_field *field,
-		       struct slice bytes)
+		      struct slice bytes)
 {
 	uint64_t bits = 0;
 
@@ -133,7 +134,8 @@ static bool put_map(struct proto_decoder *decoder, struct level *level,
 	return true;
 }
 
-HOT bool put_field(struct proto_decoder *decoder, struct level *level, const struct proto_field *field, size_t index)
+HOT bool put_field(struct proto_decoder *decoder, struct level *level,
+		   const struct proto_field *field, size_t index)
 {
 	if (!proto_is_repeated(field))
 		return put_value(decoder, level, field, level_get(level, index));
@@ -190,7 +192,8 @@ bool proto_put_whole(struct proto_decoder *decoder, struct level *level,
 {
 	if (message->in_order && !decoder->careful_for)
 		return proto_put_in_order(decoder, level, message, bytes);
-	return proto_gather_one(decoder, level, message, &(struct piece){bytes.data, bytes.len, 0, 0}) &&
+	return proto_gather_one(decoder, level, message,
+				&(struct piece){bytes.data, bytes.len, 0, 0}) &&
 	       proto_put_message(decoder, level, message);
 }
 

@@ -29,7 +29,7 @@ static inline void put_enum(struct buf *out, const struct proto_enum *enumeratio
 }
 
 HOT void put_number(struct buf *out, const struct proto_field *field, uint64_t bits,
-			      enum int64_style int64)
+		    enum int64_style int64)
 {
 	union {
 		uint64_t bits;

@@ -129,8 +129,7 @@ HOT bool wire_take_number(struct wire_reader *in, enum wire_type type, uint64_t 
 }
 
 /* What follows the tag of a field whose type is set, and is no group. */
-HOT bool wire_take_value(struct wire_reader *in,
-								  struct wire_field *field)
+HOT bool wire_take_value(struct wire_reader *in, struct wire_field *field)
 {
 	if (field->type != WIRE_BYTES)
 		return wire_take_number(in, field->type, &field->value);
@@ -142,8 +141,7 @@ HOT bool wire_take_value(struct wire_reader *in,
 }
 
 /* A field, or one of the two tags of a group. */
-HOT bool wire_take_token(struct wire_reader *in,
-								  struct wire_field *field)
+HOT bool wire_take_token(struct wire_reader *in, struct wire_field *field)
 {
 	uint64_t tag;
 
@@ -159,8 +157,7 @@ HOT bool wire_take_token(struct wire_reader *in,
  */
 struct wire_reader wire_find_group_end(struct wire_reader in, uint32_t number);
 
-HOT bool wire_take_field(struct wire_reader *in,
-								  struct wire_field *field)
+HOT bool wire_take_field(struct wire_reader *in, struct wire_field *field)
 {
 	struct wire_reader end_tag;
 

@@ -16,12 +16,13 @@ bool record_position(const struct record *rec, struct position *position, struct
 	int64_t number = 0;
 
 	*position = (struct position){.is_file = value_is(file, VALUE_STRING), .ts = NO_TIMESTAMP};
-	if (!position->is_file &&
-	    !(value_is(topic, VALUE_STRING) && value_to_int64(record_pipe(rec, "partition"), &number)))
+	if (!position->is_file && !(value_is(topic, VALUE_STRING) &&
+				    value_to_int64(record_pipe(rec, "partition"), &number)))
 		return false;
 	position->source = value_text(position->is_file ? file : topic, scratch);
 	position->partition = (int32_t)number;
-	return number >= 0 && number <= INT32_MAX && value_to_int64(record_pipe(rec, "offset"), &position->offset) &&
+	return number >= 0 && number <= INT32_MAX &&
+	       value_to_int64(record_pipe(rec, "offset"), &position->offset) &&
 	       position->offset >= 0 && read_optional(record_pipe(rec, "from"), &position->from) &&
 	       position->from >= 0 && read_optional(record_pipe(rec, "ts"), &position->ts);
 }
@@ -84,8 +85,9 @@ enum bytes_state message_read_bytes(const struct value *plain, const struct valu
 enum bytes_state message_get_bytes(const struct value *object, const char *name,
 				   struct slice *bytes, struct buf *scratch, struct error *err)
 {
-	return message_read_bytes(value_get(object, name), value_get(object, binary_name(name).text),
-				  name, bytes, scratch, err);
+	return message_read_bytes(value_get(object, name),
+				  value_get(object, binary_name(name).text), name, bytes, scratch,
+				  err);
 }
 
 static bool is_text(struct slice bytes)

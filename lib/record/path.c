@@ -22,7 +22,8 @@ static bool is_plainly_good(struct slice path)
 	if (path.len <= sizeof(lanes) || path.len > PATH_LEVEL_MAX_BYTES ||
 	    !isalnum((unsigned char)path.data[0]) || slice_ends(path, "/"))
 		return false;
-	for (size_t next = 1, last = path.len - sizeof(lanes); next < path.len; next += sizeof(lanes)) {
+	for (size_t next = 1, last = path.len - sizeof(lanes); next < path.len;
+	     next += sizeof(lanes)) {
 		const char *at = path.data + (next < last ? next : last);
 		lanes before = load_lanes(at - 1), in = load_lanes(at);
 

@@ -48,7 +48,8 @@ const struct value *record_field(const struct record *rec, const struct field *f
 
 	if (field->depth == 1)
 		return top;
-	return field_find(&(struct field){.names = field->names + 1, .depth = field->depth - 1}, top);
+	return field_find(&(struct field){.names = field->names + 1, .depth = field->depth - 1},
+			  top);
 }
 
 /* The text is built aside, since it may be made from the record's own line. */

@@ -126,7 +126,8 @@ bool batch_upload(struct batch *batch, struct destination *dest, struct transact
 	}
 	sem_init(&upload.encoding, 0, ENCODERS_AT_A_TIME);
 
-	bool done = store_for_each(dest->store, upload.parts.count, dest->jobs, upload_part, &upload, err);
+	bool done = store_for_each(dest->store, upload.parts.count, dest->jobs, upload_part,
+				   &upload, err);
 
 	sem_destroy(&upload.encoding);
 	free(upload.parts.items);

@@ -1,7 +1,8 @@
 /*
  * A thread that takes rows off the reader's hands. The first objects to get a large chunk are
  * compressed as they grow; the rows of all others wait as they are. Both go to one temporary
- * file. So memory does not grow with the number of objects, and each is still one compressed stream.
+ * file. So memory does not grow with the number of objects, and each is still one compressed
+ * stream.
  */
 #pragma once
 

@@ -119,7 +119,7 @@ static bool publish(struct destination *dest, const struct transaction *transact
 		p.replacing = &transaction->objects.items[i];
 		if (p.waiting[i])
 			done = store_for_each(dest->store, p.replacing->replaces.count, dest->jobs,
-					    delete_replaced, &p, err);
+					      delete_replaced, &p, err);
 		if (done && (p.waiting[i] || !staged))
 			destination_report(dest, p.replacing);
 	}
@@ -136,7 +136,8 @@ void transaction_abandon(struct destination *dest, const struct transaction *tra
 	struct publication p = {.dest = dest, .transaction = transaction};
 	struct error left_for_a_sweep;
 
-	store_for_each(dest->store, transaction->objects.count, dest->jobs, delete_staged, &p, &left_for_a_sweep);
+	store_for_each(dest->store, transaction->objects.count, dest->jobs, delete_staged, &p,
+		       &left_for_a_sweep);
 }
 
 static enum exit_status add_transaction(struct destination *dest, void *context, struct error *err)

@@ -35,7 +35,7 @@ struct compressor *compressor_new(enum compression kind)
 
 	compressor->kind = kind;
 	if (kind == COMPRESS_GZIP)
-		gzip_start(&compressor->gzip, xcalloc(1, ISAL_DEF_LVL2_SMALL));
+		gzip_start(&compressor->gzip, xmalloc(ISAL_DEF_LVL2_SMALL));
 	if (kind == COMPRESS_ZSTD) {
 		compressor->zstd = ZSTD_createCCtx();
 		if (!compressor->zstd)

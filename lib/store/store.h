@@ -122,8 +122,8 @@ struct store_ops {
 	enum store_status (*list)(struct store *, const char *prefix, store_visit *, void *context,
 				  struct error *);
 	/* NULL if each write is durable at once. */
-	bool (*for_each)(struct store *, size_t count, size_t threads, parallel_step *, void *context,
-			 struct error *);
+	bool (*for_each)(struct store *, size_t count, size_t threads, parallel_step *,
+			 void *context, struct error *);
 	void (*close)(struct store *); /* frees the store and its `url` */
 	bool trusted;		       /* its preconditions need no check */
 };

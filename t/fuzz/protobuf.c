@@ -1,6 +1,7 @@
 /*
  * Reads the input as wire bytes, as JSON and as a descriptor set. What the decoder writes must be
- * JSON that the encoder takes, and must come out the same a second time.
+ * JSON that the encoder takes, and must come out the same a second time. One pass over
+ * the bytes must give what two do.
  */
 #include <assert.h>
 
@@ -26,6 +27,15 @@ static const char schema_text[] =
 	"  optional google.protobuf.FieldMask mask = 19; optional google.protobuf.FloatValue w = 20;"
 	"  optional confluent.type.Decimal price = 21; extensions 100 to max; }"
 	"extend M { repeated sfixed32 far = 500000; }";
+
+/* A schema whose messages take the short cut for fields in order. */
+static const char orderly_text[] =
+	"syntax = 'proto3'; import 'google/protobuf/timestamp.proto'; enum E { Z = 0; A = 1; }"
+	"message Other { oneof o { M m = 1; int32 i = 2; } }"
+	"message M { M m = 1; repeated M ms = 2; string s = 3; repeated string ss = 4;"
+	"  repeated sint64 z = 5; double d = 6; optional float f = 7; bytes b = 8; E e = 9;"
+	"  repeated bytes bs = 10; bool t = 11; Other other = 12; optional string os = 13;"
+	"  google.protobuf.Timestamp at = 14; repeated fixed32 xs = 15; uint64 u = 16; }";
 
 static struct proto_decoder *decoder;
 static struct proto_encoder encoder;
@@ -72,6 +82,32 @@ static void try_wire(const struct proto_message *message, struct slice input)
 	assert(value && slice_equal(buf_slice(&json), buf_slice(&json_again)));
 }
 
+static void try_both_ways(const struct proto_message *message, struct slice input)
+{
+	struct outcome {
+		struct buf *out;
+		bool done;
+		int64_t rounded;
+		struct proto_unknown unknown;
+		struct error err;
+	} ways[2] = {{.out = &json}, {.out = &json_again}}, *quick = ways, *careful = ways + 1;
+
+	for (struct outcome *way = ways; way < ways + 2; way++) {
+		struct proto_decoder *fresh = proto_decoder_new((struct render_options){0}, false);
+
+		if (way == careful)
+			proto_decoder_take_care(fresh);
+		way->out->len = 0;
+		way->done = proto_decode(fresh, message, input, way->out, &way->unknown, &way->err);
+		way->rounded = proto_decoder_rounded(fresh);
+		proto_decoder_free(fresh);
+	}
+	assert(quick->done == careful->done && quick->rounded == careful->rounded);
+	assert(quick->unknown.count == careful->unknown.count);
+	assert(quick->done ? slice_equal(buf_slice(&json), buf_slice(&json_again))
+			   : strcmp(quick->err.message, careful->err.message) == 0);
+}
+
 static void try_json(const struct proto_message *message, struct slice input)
 {
 	struct error err;
@@ -99,20 +135,30 @@ static void try_descriptors(struct slice input)
 	proto_schema_free(schema);
 }
 
+static const struct proto_message *load_m(const char *text)
+{
+	struct proto_source source = {.label = "schema", .content = slice_of(text)};
+	const struct proto_message *message = NULL;
+	struct error err;
+	struct proto_schema *schema = proto_load(&source, &err);
+
+	if (!schema || !(message = proto_find_message(schema, "M", &err)))
+		die("%s", err.message);
+	return message;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct proto_message *message;
+	static const struct proto_message *message, *orderly;
 	struct slice input = {(const char *)data, size};
 
 	if (!message) {
-		struct proto_source source = {.label = "schema", .content = slice_of(schema_text)};
-		struct error err;
-		struct proto_schema *schema = proto_load(&source, &err);
-
-		if (!schema || !(message = proto_find_message(schema, "M", &err)))
-			die("%s", err.message);
+		message = load_m(schema_text);
+		orderly = load_m(orderly_text);
+		assert(orderly->in_order);
 		decoder = proto_decoder_new((struct render_options){0}, true);
 	}
+	try_both_ways(orderly, input);
 	try_wire(message, input);
 	try_json(message, input);
 	try_descriptors(input);

@@ -64,8 +64,7 @@ static bool utf8_matches_jansson(void)
 	char text[68];
 
 	for (size_t pick = 0; pick < n * n * n * n; pick++) {
-		size_t at = 26 + seeded_random() % 39,
-		       len = seeded_random() % 2 ? at + 4 : sizeof(text);
+		size_t at = seeded_random() % 65, len = seeded_random() % 2 ? at + 4 : sizeof(text);
 
 		memset(text, 'a', sizeof(text));
 		for (size_t i = 0, rest = pick; i < 4; i++, rest /= n)
@@ -73,6 +72,8 @@ static bool utf8_matches_jansson(void)
 		json_t *expected = json_stringn(text, len);
 		bool agree = utf8_valid((struct slice){text, len}) == (expected != NULL);
 
+		out.len = 0;
+		agree &= json_put_string(&out, (struct slice){text, len}) == (expected != NULL);
 		json_decref(expected);
 		if (!agree)
 			return false;

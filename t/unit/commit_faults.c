@@ -386,7 +386,13 @@ static bool outlasts_throttling(void)
 
 int main(void)
 {
-	static const struct store_ops ops = {.write = faulty_write, .copy = faulty_copy, .remove = faulty_remove, .stat = faulty_stat, .read = faulty_read, .list = faulty_list, .trusted = true};
+	static const struct store_ops ops = {.write = faulty_write,
+					     .copy = faulty_copy,
+					     .remove = faulty_remove,
+					     .stat = faulty_stat,
+					     .read = faulty_read,
+					     .list = faulty_list,
+					     .trusted = true};
 	static const enum actor rivals[] = {NOBODY, SAME_OFFSETS, OTHER_PARTITION, SWEEPER,
 					    COMPACTOR};
 	static char url[] = "memory://";

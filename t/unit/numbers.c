@@ -169,7 +169,8 @@ int main(void)
 {
 	ok(floats_are_shortest(), "floats get the fewest digits that read back");
 	ok(double_is(0, "0") && double_is(-0.0, "-0.0") && double_is(100, "100") &&
-		   double_is(37.5, "37.5") && double_is(1e-6, "0.000001") &&
+		   double_is(37.5, "37.5") && double_is(-0.25, "-0.25") &&
+		   double_is(-99999999.999999, "-99999999.999999") && double_is(1e-6, "0.000001") &&
 		   double_is(1.5e-7, "1.5e-7") && double_is(1e20, "100000000000000000000") &&
 		   double_is(1e21, "1e+21"),
 	   "an exponent is used only for the very small and large");
