@@ -150,6 +150,8 @@ AVX2_FUNCTION bool utf8_valid_avx2(struct slice text)
 		faults |= utf8_faults(in, previous);
 		previous = in;
 	}
+	if (!rest && !(end[-1] & 0x80))
+		return _mm256_testz_si256(faults, faults);
 	/* The zeros after the rest also expose a character that is cut short. */
 	__m256i last = rest <= 16
 			       ? _mm256_zextsi128_si256(load_last(end, rest))

@@ -32,7 +32,8 @@ void base64_encode(struct buf *out, struct slice bytes)
 	}
 #endif
 	encode(out, bytes, LETTERS_AND_DIGITS "+/");
-	buf_add(out, "==", (3 - bytes.len % 3) % 3);
+	memcpy(buf_reserve(out, 2), "==", 2);
+	out->len += (3 - bytes.len % 3) % 3;
 }
 
 void base64url_encode(struct buf *out, struct slice bytes)
@@ -55,6 +56,7 @@ static inline bool decode_group(char *to, const char *letters)
 {
 	unsigned group = 0, valid = 64;
 
+#pragma GCC unroll 4
 	for (int i = 0; i < 4; i++) {
 		unsigned sextet = sextets[(unsigned char)letters[i]];
 
@@ -72,7 +74,6 @@ bool base64_decode(struct buf *out, struct slice text)
 	if (text.len % 4 == 0)
 		text.len -= slice_ends(text, "==") ? 2 : slice_ends(text, "=");
 	char *to = buf_reserve(out, text.len / 4 * 3 + 8);
-	char tail[4] = {'A', 'A', 'A', 'A'};
 	size_t done = 0;
 
 #ifdef HAVE_AVX2
@@ -82,10 +83,15 @@ bool base64_decode(struct buf *out, struct slice text)
 	for (; done + 4 <= text.len; done += 4)
 		if (!decode_group(to + done / 4 * 3, text.data + done))
 			return false;
-	for (size_t i = done; i < text.len; i++)
-		tail[i - done] = text.data[i];
-	if (text.len % 4 == 1 || !decode_group(to + done / 4 * 3, tail))
-		return false;
+	if (done < text.len) {
+		const char *rest = text.data + done;
+
+		if (text.len % 4 == 1 ||
+		    !decode_group(
+			    to + done / 4 * 3,
+			    (char[]){rest[0], rest[1], text.len % 4 == 3 ? rest[2] : 'A', 'A'}))
+			return false;
+	}
 	out->len += text.len * 3 / 4;
 	return true;
 }

@@ -19,15 +19,8 @@ static size_t first_reaching(const struct ranges *set, int64_t offset)
 	return low;
 }
 
-void ranges_add(struct ranges *set, struct range range)
+static __attribute__((noinline)) void add_anywhere(struct ranges *set, struct range range)
 {
-	struct range *top = set->count ? &set->items[set->count - 1] : NULL;
-
-	/* Offsets rise, so nearly every range lengthens the highest. */
-	if (top && range.first >= top->first && range.first - 1 <= top->last) {
-		top->last = range.last > top->last ? range.last : top->last;
-		return;
-	}
 	size_t start = first_reaching(set, range.first - 1), end = start, count = set->count;
 
 	for (; end < count && set->items[end].first - 1 <= range.last; end++) {
@@ -42,6 +35,18 @@ void ranges_add(struct ranges *set, struct range range)
 		memmove(set->items + start + 1, set->items + end, (count - end) * sizeof(range));
 	set->items[start] = range;
 	set->count = count + 1 - (end - start);
+}
+
+void ranges_add(struct ranges *set, struct range range)
+{
+	struct range *top = set->count ? &set->items[set->count - 1] : NULL;
+
+	/* Offsets rise, so nearly every range lengthens the highest. */
+	if (top && range.first >= top->first && range.first - 1 <= top->last) {
+		top->last = range.last > top->last ? range.last : top->last;
+		return;
+	}
+	add_anywhere(set, range);
 }
 
 void ranges_add_all(struct ranges *set, const struct ranges *other)
