@@ -60,6 +60,18 @@ static bool print_with_position(void *stream, const struct source_line *line, st
 	return true;
 }
 
+/* A file system can hold any time, even one that has no four-digit year. */
+static void print_time(struct instant time)
+{
+	if (!instant_in_range(time)) {
+		buf_add_str(&output, "null");
+		return;
+	}
+	buf_add_char(&output, '"');
+	instant_format(&output, time);
+	buf_add_char(&output, '"');
+}
+
 static void print_listing(const struct source *source)
 {
 	struct buf url = {0};
@@ -71,9 +83,9 @@ static void print_listing(const struct source *source)
 		buf_printf(&url, "%s%s", object->store->url, object->name);
 		buf_add_str(&output, "{\"url\":");
 		json_put_text(&output, buf_slice(&url));
-		buf_printf(&output, ",\"bytes\":%lld,\"modified\":\"", (long long)object->size);
-		instant_format(&output, instant_from_count(object->modified_ms, TIME_MILLIS));
-		buf_add_str(&output, "\"}\n");
+		buf_printf(&output, ",\"bytes\":%lld,\"modified\":", (long long)object->size);
+		print_time(instant_from_count(object->modified_ms, TIME_MILLIS));
+		buf_add_str(&output, "}\n");
 		output_wrote();
 	}
 	buf_free(&url);

@@ -14,6 +14,17 @@ test_expect_success 'a template takes any number of fields and times' '
 		test_lines "type=A/7-true/ymd=2024-12-31/hour=23"
 '
 
+test_expect_success 'a time belongs to its own field and its own record' '
+	printf "%s\n" "{\"a\":\"2020-02-03\",\"b\":\"2021-04-05\"}" "{\"b\":\"2022-06-07\"}" |
+		partition-path --missing none "{a:%Y}/{a:%m}/{b:%Y}/{b:%m}" | jq -r ._pipe.path |
+		test_lines 2020/02/2021/04 none/none/2022/06
+'
+
+test_expect_success 'an edit leaves out the white space inside the braces, and no other' '
+	echo "{ \"_pipe\": { \"ts\": 1 }, \"a\": 1, \"b\": { } }" | partition-path p |
+		test_lines "{\"_pipe\":{\"ts\": 1,\"path\":\"p\"},\"a\": 1, \"b\": { }}"
+'
+
 test_expect_success 'a value stays inside its level' '
 	paths "" "p={v}" "\"a/b=c%\"" "\"소\"" "\"a b\\n\\u0000*\"" |
 		test_lines "p=a%2Fb%3Dc%25" "p=%EC%86%8C" "p=a%20b%0A%00%2A"

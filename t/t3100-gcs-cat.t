@@ -108,6 +108,16 @@ test_expect_success '--list gives URL, size and time' '
 		test_lines "[\"$(pwd -P)/saved\",$(wc -c <saved),\"2024-12-31T23:00:00Z\"]"
 '
 
+test_expect_success '--list gives null for a time beyond the calendar, which a tmpfs can hold' '
+	far=$(mktemp /dev/shm/millrace.XXXXXX)
+	for seconds in -99999999999 1700000000000; do
+		touch -d "@$seconds" "$far"
+		gcs-cat -l "$far" | jq .modified
+	done >actual || true
+	rm "$far"
+	test_lines null null <actual
+'
+
 test_expect_success '--positions names the generation, and a file the same by any path' '
 	generation=$(curl -fsS "$STORAGE_EMULATOR_HOST/storage/v1/b/b/o/hour%3D10%2Fx.json" | jq -r .generation)
 	gcs-cat --positions gs://b/hour=10/ |

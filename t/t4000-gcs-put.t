@@ -153,6 +153,10 @@ member.decompress(open(sys.argv[1], \"rb\").read())
 assert member.eof and not member.unused_data" large/k=1/*
 '
 
+test_expect_success 'a small batch needs no temporary file' '
+	head -n 400 big | sed "s/k=[0-9]*/one/" | TMPDIR=absent gcs-put small | jq .rows | test_lines 400
+'
+
 test_expect_success 'a full temporary disk fails the batch and commits nothing' '
 	(trap "" XFSZ && ulimit -f 100 && test_expect_code 1 gcs-put full big 2>err)
 	test_grep "temporary file.*TMPDIR" err

@@ -1,6 +1,5 @@
 #include "base/alloc.h"
 
-#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,11 +44,4 @@ char *xformat(const char *format, ...)
 		text = NULL;
 	va_end(args);
 	return checked(text);
-}
-
-void alloc_keep_freed(void)
-{
-	mallopt(M_MMAP_THRESHOLD, 8 << 20);
-	mallopt(M_TRIM_THRESHOLD, 32 << 20);
-	mallopt(M_TOP_PAD, 1 << 20);
 }

@@ -11,12 +11,6 @@ void *xrealloc(void *memory, size_t count, size_t size) __attribute__((returns_n
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xformat(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
-/*
- * For a program that takes and frees large buffers all the time. Else each goes back to the kernel,
- * and is faulted in again for the next.
- */
-void alloc_keep_freed(void);
-
 /* One zeroed `type`. */
 #define NEW(type) ((type *)xcalloc(1, sizeof(type)))
 

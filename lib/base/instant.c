@@ -101,7 +101,7 @@ static inline char *put_date(char *to, int64_t days)
 	struct date date = date_from_days(days);
 	unsigned year = date.year;
 
-	return put_triple(put_pair(to, year / 100), '-', year % 100, date.month, date.day);
+	return put_triple(put_pair(to, year / 100 % 100), '-', year % 100, date.month, date.day);
 }
 
 static inline char *put_fraction(char *to, uint32_t nanos)

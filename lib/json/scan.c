@@ -311,8 +311,11 @@ const struct value *json_scan(struct scanner *scanner, struct slice text, struct
 		error_set(err, "invalid UTF-8 at byte %zu", valid_utf8_length(text) + 1);
 		return NULL;
 	}
-	struct cursor c = {0,	      0,    load_word(stops.bits), scanner->values, stops.padded,
-			   text.data, &scan};
+	struct cursor c = {.ahead = load_word(stops.bits),
+			   .next = scanner->values,
+			   .padded = stops.padded,
+			   .text = text.data,
+			   .scan = &scan};
 
 	/* Member by member, since clearing it first would show in a profile. */
 	scan.cursor = c;

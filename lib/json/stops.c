@@ -17,7 +17,7 @@ static bool mark_portable(struct stops stops, struct slice text)
 	store_word(stops.bits + text.len / 64 * 8, 0);
 	if (text.len)
 		memcpy(stops.padded, text.data, text.len);
-	memset(stops.padded + text.len, 0, STOPS_PADDING);
+	store_word(stops.padded + text.len, 0);
 	for (size_t done = 0; done <= text.len; done += 8) {
 		uint64_t word = load_word(stops.padded + done);
 
@@ -60,6 +60,18 @@ AVX2_FUNCTION static inline uint64_t read_block(unsigned char *padded, const cha
 	return stops_in_half(low) | stops_in_half(high) << 32;
 }
 
+/* For less than a block, which is filled up with zeros. */
+AVX2_FUNCTION static bool mark_short_avx2(struct stops stops, struct slice text)
+{
+	struct wide_part wide = {0};
+
+	memset(stops.padded, 0, 72);
+	if (text.len)
+		memcpy(stops.padded, text.data, text.len);
+	store_word(stops.bits, read_block(stops.padded, (const char *)stops.padded, 0, &wide));
+	return !wide.end || utf8_valid(text);
+}
+
 /* For 64 bytes or more: the last block overlaps the one before it. */
 AVX2_FUNCTION static bool mark_avx2(struct stops stops, struct slice text)
 {
@@ -80,8 +92,8 @@ AVX2_FUNCTION static bool mark_avx2(struct stops stops, struct slice text)
 bool stops_mark(struct stops stops, struct slice text)
 {
 #ifdef HAVE_AVX2
-	if (cpu_has_avx2 && text.len >= 64)
-		return mark_avx2(stops, text);
+	if (cpu_has_avx2)
+		return text.len < 64 ? mark_short_avx2(stops, text) : mark_avx2(stops, text);
 #endif
 	return mark_portable(stops, text);
 }

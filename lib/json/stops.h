@@ -7,17 +7,15 @@
 #include "base/buf.h"
 #include "base/word.h"
 
-#define STOPS_PADDING 8
-
 struct stops {
-	unsigned char *padded; /* a copy of the text and then zeros, to read without a check */
+	unsigned char *padded; /* a copy of the text and then 8 zeros, to read without a check */
 	unsigned char *bits;   /* one for each byte of `padded`, lowest first */
 };
 
 /* Room in `memory` for a text of this length. */
 static inline struct stops stops_reserve(struct buf *memory, size_t len)
 {
-	size_t padded = len + STOPS_PADDING;
+	size_t padded = len + 72;
 	unsigned char *room = (unsigned char *)buf_reserve(memory, padded + padded / 8 + 16);
 
 	return (struct stops){room, room + padded};

@@ -1,5 +1,7 @@
 #include "kafka/fetcher.h"
 
+#include <malloc.h>
+
 #include "base/units.h"
 
 #define FIRST_WITH_QUEUE_BACKOFF 0x02020000
@@ -28,7 +30,11 @@ void fetcher_open(struct fetcher *fetcher, const struct kafka_settings *settings
 	};
 	struct client_role role = {RD_KAFKA_CONSUMER, defaults, required, NULL, NULL};
 
-	alloc_keep_freed();
+	/* Else each reply's buffer goes back to the kernel, and is faulted in again for the next.
+	 */
+	mallopt(M_MMAP_THRESHOLD, 8 * MIB);
+	mallopt(M_TRIM_THRESHOLD, 32 * MIB);
+	mallopt(M_TOP_PAD, MIB);
 	*fetcher = (struct fetcher){
 		.client = client_open(settings, &role),
 		.must_wake = rd_kafka_version() < FIRST_WITH_QUEUE_BACKOFF,

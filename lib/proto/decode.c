@@ -205,11 +205,6 @@ static bool attempt(struct proto_decoder *decoder, const struct proto_message *m
 	return proto_put_whole(decoder, decoder->levels, message, bytes);
 }
 
-void proto_decoder_take_care(struct proto_decoder *decoder)
-{
-	decoder->careful_for = CAREFUL_VALUES;
-}
-
 bool proto_decode(struct proto_decoder *decoder, const struct proto_message *message,
 		  struct slice bytes, struct buf *out, struct proto_unknown *unknown,
 		  struct error *err)
@@ -226,7 +221,7 @@ bool proto_decode(struct proto_decoder *decoder, const struct proto_message *mes
 			return true;
 		out->len = start;
 		decoder->rounded = rounded;
-		proto_decoder_take_care(decoder);
+		decoder->careful_for = CAREFUL_VALUES;
 	}
 	bool done = attempt(decoder, message, bytes);
 

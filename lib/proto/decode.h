@@ -20,9 +20,6 @@ struct proto_decoder *proto_decoder_new(struct render_options render, bool keep_
 /* How many Timestamps that rounding has changed. */
 int64_t proto_decoder_rounded(const struct proto_decoder *decoder);
 
-/* Reads the next values without the short cut for fields in order. No result may differ. */
-void proto_decoder_take_care(struct proto_decoder *decoder);
-
 void proto_decoder_free(struct proto_decoder *decoder);
 
 /*

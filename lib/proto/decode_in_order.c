@@ -32,7 +32,7 @@ static struct wire_reader put_list(struct proto_decoder *decoder, struct level *
 	uint64_t bits;
 
 	while (fine) {
-		if (wire_take_tag(&in, &field->packed_tag)) {
+		if (wire_take_tag(&in, &field->bytes_tag)) {
 			fine = take_bytes(&in, &bytes) &&
 			       ((field->type == PROTO_STRING &&
 				 put_plain_string(decoder->out, SLICE(""), bytes)) ||

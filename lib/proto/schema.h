@@ -102,7 +102,7 @@ struct proto_field {
 
 	/* Private. */
 	enum wire_type wire;
-	struct wire_tag tag, packed_tag; /* if its message is `in_order` */
+	struct wire_tag tag, bytes_tag; /* of `wire` and WIRE_BYTES, if its message is `in_order` */
 	struct slice key; /* `"name":`, readable for PROTO_KEY_PADDING bytes at least */
 };
 

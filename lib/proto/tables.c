@@ -212,7 +212,7 @@ static bool index_message(struct proto_schema *schema, struct proto_message *mes
 
 		field->wire = wire_type_of(field->type);
 		field->tag = wire_short_tag(field->number, field->wire);
-		field->packed_tag = wire_short_tag(field->number, WIRE_BYTES);
+		field->bytes_tag = wire_short_tag(field->number, WIRE_BYTES);
 		field->is_packed &= field->label == PROTO_REPEATED && proto_is_number(field);
 		field->key = padded_json(schema, field->name, ":");
 		if (i < 64 && field->number < 16 && field->oneof < 0 && field->wire != WIRE_GROUP)

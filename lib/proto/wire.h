@@ -61,8 +61,6 @@ static inline bool wire_more(const struct wire_reader *in)
 	return in->at < in->end;
 }
 
-/* The readers return false if the input is cut short or malformed. */
-
 /* Whether the field that comes next has this tag, which is then taken. */
 static inline bool wire_take_tag(struct wire_reader *in, const struct wire_tag *tag)
 {
@@ -80,6 +78,8 @@ static inline uint64_t wire_join_groups(uint64_t word, uint64_t last_bytes)
 	word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
 	return (word & 0x0fffffff) | word >> 32 << 28;
 }
+
+/* The readers below return false if the input is cut short or malformed. */
 
 HOT bool wire_take_varint(struct wire_reader *in, uint64_t *value)
 {

@@ -5,6 +5,7 @@
 #define IN_MEMORY_BYTES ((size_t)256 << 10)
 /* Many encoders share a file, which costs them nothing to make. */
 #define SHARED_IN_MEMORY_BYTES ((size_t)32 << 10)
+#define STEP_BYTES ((size_t)160 << 10)
 
 struct encoder {
 	struct compressor *compressor;
@@ -52,11 +53,19 @@ static bool take_rows(void *context, struct slice bytes, struct error *err)
 {
 	struct encoder *encoder = context;
 
-	if (encoder->writer)
-		parquet_writer_add(encoder->writer, bytes, &encoder->out);
-	else
-		compressor_add(encoder->compressor, bytes, &encoder->out);
-	return spill_if_large(encoder, err);
+	/* In steps, so that one long row does not leave each encoder with a large buffer. */
+	do {
+		struct slice step = {bytes.data, bytes.len < STEP_BYTES ? bytes.len : STEP_BYTES};
+
+		if (encoder->writer)
+			parquet_writer_add(encoder->writer, step, &encoder->out);
+		else
+			compressor_add(encoder->compressor, step, &encoder->out);
+		if (!spill_if_large(encoder, err))
+			return false;
+		bytes = slice_after(bytes, step.len);
+	} while (bytes.len);
+	return true;
 }
 
 struct receiver encoder_input(struct encoder *encoder)

@@ -245,9 +245,6 @@ struct put_result put_run(struct destination *dest, struct stream *stream,
 			   .account = slice_of(options->account ? options->account : "")},
 	};
 
-	/* Parquet's row groups are larger, and keeping those would raise the peak. */
-	if (!options->packer)
-		alloc_keep_freed();
 	if (recover(&put)) {
 		put.claims.refuse_merged = !options->allow_merged && claims_know_files(&put.claims);
 		read_stream(&put);

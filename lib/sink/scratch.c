@@ -1,6 +1,7 @@
 #include "sink/scratch.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -22,12 +23,21 @@ bool temp_file_write(int fd, int64_t offset, struct slice bytes, struct error *e
 	return true;
 }
 
-void scratch_open(struct scratch *scratch)
+/* Returns where the bytes go. */
+static int64_t take_room(struct scratch *scratch, int64_t size)
 {
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_mutex_lock(&lock);
 	if (!scratch->open) {
 		scratch->fd = temp_file_open();
 		scratch->open = true;
 	}
+	int64_t offset = scratch->size;
+
+	scratch->size += size;
+	pthread_mutex_unlock(&lock);
+	return offset;
 }
 
 static int64_t strand_size(const struct strand *strand)
@@ -38,16 +48,17 @@ static int64_t strand_size(const struct strand *strand)
 bool scratch_add(struct scratch *scratch, struct strand *strand, struct slice bytes,
 		 struct error *err)
 {
-	int64_t size = (int64_t)bytes.len, offset = atomic_fetch_add(&scratch->size, size);
+	int64_t size = (int64_t)bytes.len, offset = take_room(scratch, size);
 	struct extent extent = {offset, strand_size(strand), strand_size(strand) + size};
 
-	scratch_open(scratch);
 	LIST_PUSH(strand, extent);
 	return temp_file_write(scratch->fd, offset, bytes, err);
 }
 
 struct body scratch_body(const struct scratch *scratch, const struct strand *strand)
 {
+	if (!strand->count)
+		return (struct body){0};
 	return (struct body){.fd = scratch->fd,
 			     .size = strand_size(strand),
 			     .extents = strand->items,

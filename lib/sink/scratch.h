@@ -1,8 +1,6 @@
 /* A temporary file that holds the bytes of many objects, each in pieces. */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "base/alloc.h"
 #include "net/body.h"
 
@@ -10,7 +8,7 @@
 struct scratch {
 	int fd;
 	bool open;
-	_Atomic int64_t size;
+	int64_t size;
 };
 
 /* Where one object's bytes lie. Empty when zeroed. */
@@ -19,9 +17,7 @@ struct strand {
 	size_t count, capacity;
 };
 
-/* Makes the file now. From then on, several threads may add to strands of their own. */
-void scratch_open(struct scratch *scratch);
-
+/* Several threads may add at once, each to a strand of its own. */
 bool scratch_add(struct scratch *scratch, struct strand *strand, struct slice bytes,
 		 struct error *err);
 

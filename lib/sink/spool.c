@@ -46,7 +46,7 @@ static int live_encoder_limit(const struct object_format *format)
 {
 	if (format->parquet)
 		return 0;
-	return format->compression == COMPRESS_ZSTD ? 6 : 100;
+	return format->compression == COMPRESS_ZSTD ? 6 : 64;
 }
 
 bool spool_encode(const struct spool *spool, struct spooled *object, struct error *err)
@@ -65,7 +65,6 @@ static bool put_away(struct spool *spool, struct spooled *object, struct slice r
 	if (!object->encoder && rows.len >= LARGE_CHUNK_BYTES &&
 	    spool->live_encoders < live_encoder_limit(object->format)) {
 		spool->live_encoders++;
-		scratch_open(&spool->scratch); /* the encoders end on several threads */
 		object->encoder = encoder_new(object->format, &spool->scratch);
 		if (!spool_encode(spool, object, &spool->err))
 			return false;

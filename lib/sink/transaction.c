@@ -117,9 +117,10 @@ static bool publish(struct destination *dest, const struct transaction *transact
 
 	for (size_t i = 0; done && i < count; i++) {
 		p.replacing = &transaction->objects.items[i];
+		/* Each is synced at once: a writer that finds one gone will not sync it again. */
 		if (p.waiting[i])
-			done = store_for_each(dest->store, p.replacing->replaces.count, dest->jobs,
-					      delete_replaced, &p, err);
+			done = parallel_for(p.replacing->replaces.count, dest->jobs,
+					    delete_replaced, &p, err);
 		if (done && (p.waiting[i] || !staged))
 			destination_report(dest, p.replacing);
 	}

@@ -5,7 +5,7 @@
  */
 #include <assert.h>
 
-#include "proto/decode.h"
+#include "proto/decoder.h"
 #include "proto/encode.h"
 #include "proto/load.h"
 
@@ -95,8 +95,7 @@ static void try_both_ways(const struct proto_message *message, struct slice inpu
 	for (struct outcome *way = ways; way < ways + 2; way++) {
 		struct proto_decoder *fresh = proto_decoder_new((struct render_options){0}, false);
 
-		if (way == careful)
-			proto_decoder_take_care(fresh);
+		fresh->careful_for = way == careful;
 		way->out->len = 0;
 		way->done = proto_decode(fresh, message, input, way->out, &way->unknown, &way->err);
 		way->rounded = proto_decoder_rounded(fresh);
