@@ -4,13 +4,14 @@
 
 #include <endian.h>
 
+#include "base/hints.h"
 #include "base/varint.h"
 
 static inline bool avro_take_long(struct slice *in, int64_t *value)
 {
 	uint64_t raw;
 
-	if (__builtin_expect(in->len && (unsigned char)*in->data < 0x80, 1)) {
+	if (likely(in->len && (unsigned char)*in->data < 0x80)) {
 		raw = (unsigned char)*in->data;
 		*in = slice_after(*in, 1);
 	} else if (!varint_take(in, &raw)) {

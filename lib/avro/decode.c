@@ -1,4 +1,5 @@
 #include "avro/decode.h"
+#include "base/hints.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -205,11 +206,9 @@ static bool decode_enum(struct avro_decoder *d, const struct step *step)
 }
 
 /* Each loop gets a copy of its own, so that only containers cost a call. */
-static inline __attribute__((always_inline)) bool decode(struct avro_decoder *d,
-							 const struct step *step);
+HOT bool decode(struct avro_decoder *d, const struct step *step);
 
-static inline __attribute__((always_inline)) bool decode_field(struct avro_decoder *d,
-							       const struct step_part *field)
+HOT bool decode_field(struct avro_decoder *d, const struct step_part *field)
 {
 	put_text(d->out, field);
 	return decode(d, field->step) || trail_add(&d->trail, slice_of(field->name));

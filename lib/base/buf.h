@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/hints.h"
 #include "base/slice.h"
 
 struct buf {
@@ -17,7 +18,7 @@ void buf_free(struct buf *buf);
 /* Makes room for `extra` bytes and returns where they go. Write them, then raise `len`. */
 static inline char *buf_reserve(struct buf *buf, size_t extra)
 {
-	if (__builtin_expect(extra >= buf->capacity - buf->len, 0))
+	if (unlikely(extra >= buf->capacity - buf->len))
 		buf_grow(buf, extra);
 	return buf->data + buf->len;
 }

@@ -101,6 +101,7 @@ static inline char *put_date(char *to, int64_t days)
 	struct date date = date_from_days(days);
 	unsigned year = date.year;
 
+	/* Even a year out of range must stay within the table of pairs. */
 	return put_triple(put_pair(to, year / 100 % 100), '-', year % 100, date.month, date.day);
 }
 

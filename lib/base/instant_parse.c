@@ -1,4 +1,5 @@
 #include "base/digits.h"
+#include "base/hints.h"
 #include "base/instant.h"
 #include "base/numeral.h"
 
@@ -8,7 +9,7 @@ static bool at_digit(struct slice text)
 }
 
 /* Inlined, so that the word's length is a constant. */
-static inline __attribute__((always_inline)) bool take(struct slice *text, const char *word)
+HOT bool take(struct slice *text, const char *word)
 {
 	if (!slice_starts(*text, word))
 		return false;

@@ -18,7 +18,7 @@ static void parse(struct record *rec, const struct version *v)
 
 static bool is_unchanged(const struct record *rec, struct slice name)
 {
-	const struct value *list = value_get(rec->root, "_unchanged");
+	const struct value *list = record_member(rec, SLICE("_unchanged"));
 
 	if (value_is(list, VALUE_ARRAY))
 		json_each_item(item, list)

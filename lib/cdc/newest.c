@@ -1,4 +1,5 @@
 #include "cdc/newest.h"
+#include "base/hints.h"
 
 #include <stdlib.h>
 
@@ -90,7 +91,7 @@ void newest_prefetch_slot(const struct newest *table, uint32_t hash)
 }
 
 /* Inlined, or gcc drops the call as one without an effect. */
-static inline __attribute__((always_inline)) void prefetch(const struct version *v)
+HOT void prefetch(const struct version *v)
 {
 	/* The size is not known until it has arrived; this covers a usual row. */
 	for (int line = 0; v && line < 6; line++)

@@ -212,7 +212,7 @@ enum verdict unwrap(struct record *rec, void *unwrapper)
 	struct change c = {.rec = rec};
 	struct error err;
 
-	if (value_get(rec->root, "_op") && value_get(rec->root, "_seq"))
+	if (record_member(rec, SLICE("_op")) && record_member(rec, SLICE("_seq")))
 		return RECORD_KEEP;
 	if (!event_read(&c.event, rec, &err))
 		return record_reject(rec, &err);

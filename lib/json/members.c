@@ -4,7 +4,7 @@ void members_index(struct members *members, const struct value *object)
 {
 	uint64_t used = 0, shared = 0;
 
-	if (object) {
+	if (value_is(object, VALUE_OBJECT)) {
 		json_each_member(name, object) {
 			unsigned slot = members_slot(name->text[1], name->len - 2);
 			uint64_t bit = (uint64_t)1 << slot;

@@ -13,7 +13,7 @@ struct members {
 	const struct value *names[64]; /* the one in each slot */
 };
 
-/* `object` may be NULL. The index lasts as long as it does. */
+/* NULL, or what is no object, has no members. The index lasts as long as `object` does. */
 void members_index(struct members *members, const struct value *object);
 
 /* Private. By the first byte and the length, which tell apart the names of one `_pipe`. */

@@ -65,7 +65,7 @@ AVX2_FUNCTION static bool mark_short_avx2(struct stops stops, struct slice text)
 {
 	struct wide_part wide = {0};
 
-	memset(stops.padded, 0, 72);
+	memset(stops.padded, 0, STOPS_PADDING);
 	if (text.len)
 		memcpy(stops.padded, text.data, text.len);
 	store_word(stops.bits, read_block(stops.padded, (const char *)stops.padded, 0, &wide));

@@ -7,6 +7,9 @@
 #include "base/buf.h"
 #include "base/word.h"
 
+/* A block of 64 bytes, for a text that is shorter, and the zeros. */
+#define STOPS_PADDING (64 + 8)
+
 struct stops {
 	unsigned char *padded; /* a copy of the text and then 8 zeros, to read without a check */
 	unsigned char *bits;   /* one for each byte of `padded`, lowest first */
@@ -15,7 +18,7 @@ struct stops {
 /* Room in `memory` for a text of this length. */
 static inline struct stops stops_reserve(struct buf *memory, size_t len)
 {
-	size_t padded = len + 72;
+	size_t padded = len + STOPS_PADDING;
 	unsigned char *room = (unsigned char *)buf_reserve(memory, padded + padded / 8 + 16);
 
 	return (struct stops){room, room + padded};

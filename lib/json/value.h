@@ -1,6 +1,7 @@
 /* Reading scanned values. */
 #pragma once
 
+#include "base/hints.h"
 #include "json/scan.h"
 
 /* The value after `v` and all within it. The branch lets the CPU run ahead of the load of `span`.
@@ -73,7 +74,7 @@ static inline bool value_equals(const struct value *v, struct slice text)
 /* value_equals for a member's name, which is known to be a string. Most differ in length. */
 static inline bool value_name_is(const struct value *name, struct slice text)
 {
-	if (__builtin_expect(name->escaped, 0))
+	if (unlikely(name->escaped))
 		return value_equals_escaped(name, text);
 	return name->len == text.len + 2 &&
 	       slice_equal((struct slice){name->text + 1, text.len}, text);

@@ -33,7 +33,7 @@ static size_t plain_length(struct slice text)
 		uint64_t stops = stops_in_word(load_word(text.data + at));
 
 		if (stops)
-			return at + __builtin_ctzll(stops) / 8;
+			return at + word_lowest_bit(stops) / 8;
 	}
 	while (at < text.len && (unsigned char)text.data[at] >= ' ' && text.data[at] != '"' &&
 	       text.data[at] != '\\')

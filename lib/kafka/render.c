@@ -1,7 +1,5 @@
 #include "kafka/render.h"
 
-#include <ctype.h>
-
 #include "kafka/format.h"
 #include "record/message.h"
 #include "json/write.h"
@@ -60,8 +58,7 @@ static const struct value *as_fields(struct renderer *renderer, struct slice val
 
 	if (renderer->raw || !value.len)
 		return NULL;
-	if (value.data[0] != '{' &&
-	    !(isspace((unsigned char)value.data[0]) && slice_starts(slice_trim(value), "{")))
+	if (value.data[0] != '{' && !slice_starts(slice_trim(value), "{"))
 		return NULL;
 	const struct value *object = json_scan(&renderer->scanner, value, &ignored);
 

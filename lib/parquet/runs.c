@@ -1,19 +1,19 @@
 #include "parquet/runs.h"
+#include "base/hints.h"
 
 #include "parquet/bytes.h"
 
 /* Numbers are packed in groups of eight, and a repeat shorter than that saves nothing. */
 #define GROUP 8
 
-/* So that `size`, the bytes of a number in memory, is a constant in each copy. */
-#define SPECIALISED static inline __attribute__((always_inline))
+/* These are inlined so that `size`, the bytes of a number in memory, is a constant in each copy. */
 
-SPECIALISED uint32_t number_at(const char *numbers, size_t size, size_t i)
+HOT uint32_t number_at(const char *numbers, size_t size, size_t i)
 {
 	return size == 1 ? (uint8_t)numbers[i] : load32(numbers + size * i);
 }
 
-SPECIALISED size_t repeat_length(const char *numbers, size_t size, size_t count)
+HOT size_t repeat_length(const char *numbers, size_t size, size_t count)
 {
 	size_t len = 1, step = 8 / size;
 
@@ -26,7 +26,7 @@ SPECIALISED size_t repeat_length(const char *numbers, size_t size, size_t count)
 }
 
 /* Pads the last group with zeros. */
-SPECIALISED void pack(struct buf *out, const char *numbers, size_t size, size_t count, int width)
+HOT void pack(struct buf *out, const char *numbers, size_t size, size_t count, int width)
 {
 	size_t len = (count + GROUP - 1) / GROUP * width;
 	char *to = memset(buf_reserve(out, len + 8), 0, len);
@@ -44,7 +44,7 @@ SPECIALISED void pack(struct buf *out, const char *numbers, size_t size, size_t 
 	out->len += len;
 }
 
-SPECIALISED void encode(struct buf *out, const char *numbers, size_t size, size_t count, int width)
+HOT void encode(struct buf *out, const char *numbers, size_t size, size_t count, int width)
 {
 	while (count) {
 		size_t packed = 0, repeats = 0;

@@ -23,28 +23,46 @@ static bool put_bytes(struct proto_decoder *decoder, struct level *level,
 	return proto_end_item(decoder);
 }
 
+/* After its tag: one item that is no number, or a packed run of numbers. */
+HOT bool put_items(struct proto_decoder *decoder, struct level *level,
+		   const struct proto_field *field, struct wire_reader *in)
+{
+	struct slice bytes;
+
+	if (!take_bytes(in, &bytes))
+		return false;
+	if (field->type == PROTO_STRING && put_plain_string(decoder->out, SLICE(""), bytes))
+		return true;
+	return proto_is_number(field) ? proto_put_packed(decoder, field, bytes)
+				      : put_bytes(decoder, level, field, bytes);
+}
+
+HOT bool put_unpacked(struct proto_decoder *decoder, const struct proto_field *field,
+		      struct wire_reader *in)
+{
+	uint64_t bits;
+
+	if (!wire_take_number(in, field->wire, &bits))
+		return false;
+	put_number(decoder->out, field, bits, decoder->render.int64);
+	return proto_end_item(decoder);
+}
+
 /* Returns what follows the list; one that starts at NULL after a failure. */
 static struct wire_reader put_list(struct proto_decoder *decoder, struct level *level,
 				   const struct proto_field *field, struct wire_reader in)
 {
 	bool fine = proto_open(decoder, '[');
-	struct slice bytes;
-	uint64_t bits;
 
 	while (fine) {
 		if (wire_take_tag(&in, &field->bytes_tag)) {
-			fine = take_bytes(&in, &bytes) &&
-			       ((field->type == PROTO_STRING &&
-				 put_plain_string(decoder->out, SLICE(""), bytes)) ||
-				(proto_is_number(field) ? proto_put_packed(decoder, field, bytes)
-							: put_bytes(decoder, level, field, bytes)));
-		} else if (!proto_is_number(field) || !wire_take_tag(&in, &field->tag)) {
+			fine = put_items(decoder, level, field, &in);
+		} else if (proto_is_number(field) && wire_take_tag(&in, &field->tag)) {
+			fine = put_unpacked(decoder, field, &in);
+		} else {
 			proto_close(decoder, ']');
 			buf_add_char(decoder->out, ',');
 			return in;
-		} else if ((fine = wire_take_number(&in, field->wire, &bits))) {
-			put_number(decoder->out, field, bits, decoder->render.int64);
-			fine = proto_end_item(decoder);
 		}
 	}
 	return (struct wire_reader){0};

@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "base/hints.h"
 #include "base/map.h"
 #include "proto/wire.h"
 
@@ -176,7 +177,7 @@ const struct proto_field *proto_search_field(const struct proto_message *message
 static inline const struct proto_field *proto_field_by_number(const struct proto_message *message,
 							      uint32_t number)
 {
-	if (__builtin_expect(number < message->dense_count, 1))
+	if (likely(number < message->dense_count))
 		return message->dense[number];
 	return proto_search_field(message, number);
 }

@@ -41,7 +41,7 @@ size_t wire_begin_length(struct buf *out)
 
 void wire_end_length(struct buf *out, size_t start)
 {
-	char prefix[WIRE_MAX_VARINT_BYTES];
+	char prefix[VARINT_MAX_BYTES];
 	size_t len = out->len - start;
 	size_t extra = wire_write_varint(prefix, len) - 1;
 

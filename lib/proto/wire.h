@@ -5,10 +5,10 @@
 
 #include "base/buf.h"
 #include "base/hints.h"
+#include "base/varint.h"
 #include "base/word.h"
 
 #define WIRE_MAX_FIELD_NUMBER 536870911
-#define WIRE_MAX_VARINT_BYTES 10
 
 enum wire_type {
 	WIRE_VARINT,
@@ -96,7 +96,7 @@ HOT bool wire_take_varint(struct wire_reader *in, uint64_t *value)
 		in->at += word_lowest_bit(last_bytes) / 8 + 1;
 		return true;
 	}
-	for (unsigned shift = 0; shift < 7 * WIRE_MAX_VARINT_BYTES && wire_more(in); shift += 7) {
+	for (unsigned shift = 0; shift < 7 * VARINT_MAX_BYTES && wire_more(in); shift += 7) {
 		sum |= (uint64_t)(*in->at & 0x7f) << shift;
 		if (*in->at++ < 0x80) {
 			*value = sum;
@@ -175,17 +175,7 @@ HOT bool wire_take_field(struct wire_reader *in, struct wire_field *field)
 /* Whether the bytes are whole fields and nothing else. What the fields hold is not looked at. */
 bool wire_is_message(struct slice bytes);
 
-static inline int64_t zigzag_decode(uint64_t value)
-{
-	return (int64_t)((value >> 1) ^ -(value & 1));
-}
-
-static inline uint64_t zigzag_encode(int64_t value)
-{
-	return ((uint64_t)value << 1) ^ -(uint64_t)(value < 0);
-}
-
-/* Returns the number of bytes written, which is at most WIRE_MAX_VARINT_BYTES. */
+/* Returns the number of bytes written, which is at most VARINT_MAX_BYTES. */
 static inline size_t wire_write_varint(char *to, uint64_t value)
 {
 	size_t len = 0;
@@ -201,7 +191,7 @@ static inline void wire_put_number(struct buf *out, enum wire_type type, uint64_
 	uint64_t bits = htole64(value);
 
 	if (type == WIRE_VARINT)
-		out->len += wire_write_varint(buf_reserve(out, WIRE_MAX_VARINT_BYTES), value);
+		out->len += wire_write_varint(buf_reserve(out, VARINT_MAX_BYTES), value);
 	else
 		buf_add(out, &bits, type == WIRE_FIXED64 ? 8 : 4);
 }
@@ -214,11 +204,11 @@ static inline void wire_put_tag(struct buf *out, uint32_t number, enum wire_type
 /* A whole WIRE_BYTES field. */
 static inline void wire_put_bytes(struct buf *out, uint32_t number, struct slice bytes)
 {
-	char *to = buf_reserve(out, bytes.len + (size_t)2 * WIRE_MAX_VARINT_BYTES);
+	char *to = buf_reserve(out, bytes.len + (size_t)2 * VARINT_MAX_BYTES);
 
 	to += wire_write_varint(to, (uint64_t)number << 3 | WIRE_BYTES);
 	to += wire_write_varint(to, bytes.len);
-	out->len = to + bytes.len - out->data;
+	buf_end_at(out, to + bytes.len);
 	if (bytes.len)
 		memcpy(to, bytes.data, bytes.len);
 }

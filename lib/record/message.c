@@ -85,9 +85,11 @@ enum bytes_state message_read_bytes(const struct value *plain, const struct valu
 enum bytes_state message_get_bytes(const struct value *object, const char *name,
 				   struct slice *bytes, struct buf *scratch, struct error *err)
 {
-	return message_read_bytes(value_get(object, name),
-				  value_get(object, binary_name(name).text), name, bytes, scratch,
-				  err);
+	const struct value *plain = value_get(object, name);
+	const struct value *encoded =
+		value_missing(plain) ? value_get(object, binary_name(name).text) : NULL;
+
+	return message_read_bytes(plain, encoded, name, bytes, scratch, err);
 }
 
 static bool is_text(struct slice bytes)

@@ -25,9 +25,9 @@ bool record_parse(struct record *rec, struct slice line, struct error *err)
 {
 	forget_edits(rec);
 	rec->root = json_scan(&rec->scanner, line, err);
-	members_index(&rec->root_members, value_is(rec->root, VALUE_OBJECT) ? rec->root : NULL);
+	members_index(&rec->root_members, rec->root);
 	rec->pipe = record_member(rec, SLICE("_pipe"));
-	members_index(&rec->pipe_members, value_is(rec->pipe, VALUE_OBJECT) ? rec->pipe : NULL);
+	members_index(&rec->pipe_members, rec->pipe);
 	if (!rec->root)
 		return false;
 	if (rec->root->type != VALUE_OBJECT)
@@ -166,7 +166,7 @@ void record_drop_field(struct record *rec, const struct field *field)
 {
 	struct field parent = {.names = field->names, .depth = field->depth - 1};
 
-	remove_member(rec, field_find(&parent, rec->root), field->names[parent.depth]);
+	remove_member(rec, record_field(rec, &parent), field->names[parent.depth]);
 }
 
 enum verdict record_reject(struct record *rec, const struct error *err)

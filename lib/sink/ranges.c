@@ -19,6 +19,7 @@ static size_t first_reaching(const struct ranges *set, int64_t offset)
 	return low;
 }
 
+/* Inlined, it makes gcc pass `range` through memory for the usual case too. */
 static __attribute__((noinline)) void add_anywhere(struct ranges *set, struct range range)
 {
 	size_t start = first_reaching(set, range.first - 1), end = start, count = set->count;

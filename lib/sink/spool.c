@@ -28,8 +28,9 @@ struct spool {
 
 	/* The thread's own, until it fails or ends. */
 	struct error err;
-	struct scratch scratch;
 	int live_encoders;
+
+	struct scratch scratch; /* the encoders go on with it after the thread has ended */
 };
 
 struct spool *spool_new(void)
