@@ -30,6 +30,7 @@ static const struct option_spec option_specs[] = {
 	EDIT("flatten", "FIELD,...", "replace an object a by the fields a_b, a_c..."),
 	EDIT("explode", "FIELD", "make a record of each item of an array"),
 	EDIT("fit-names", NULL, "make every name one that BigQuery takes"),
+	EDIT("key", "COLUMN,...", "make these columns the key of the shape"),
 	EDIT("jq", "PROGRAM", "run jq on the fields, with _pipe in $_pipe"),
 	OPT_CUSTOM('f', "edits", "FILE", note_edit, NULL, "read edits from FILE, one a line"),
 	OPT_TEXT(0, "secret-file", "FILE", &secret_file, "its bytes are the key of --hash"),

@@ -80,13 +80,12 @@ static bool check_kind(const struct table_plan *plan, const struct table_demand 
 
 static json_t *key_of(const struct column *table)
 {
+	struct strings names = column_key(table);
 	json_t *key = json_array();
 
-	for (size_t rank = 1; rank == json_array_size(key) + 1; rank++)
-		for (size_t i = 0; i < table->fields.count; i++)
-			if ((size_t)table->fields.items[i].key_rank == rank)
-				json_array_append_new(key,
-						      json_string(table->fields.items[i].name));
+	for (size_t i = 0; i < names.count; i++)
+		json_array_append_new(key, json_string(names.items[i]));
+	free((void *)names.items);
 	return key;
 }
 
@@ -98,32 +97,58 @@ static void put_key(struct buf *out, const json_t *key)
 		buf_add_str(out, "none");
 }
 
+/* cdc-unwrap is of no help to dead letters, or to changes from objects that keep no key. */
+static void advise_key(struct buf *out, const json_t *key)
+{
+	struct strings names = {0};
+
+	for (size_t i = 0; i < json_array_size(key); i++)
+		if (json_is_string(json_array_get(key, i)))
+			LIST_PUSH(&names, json_string_value(json_array_get(key, i)));
+	if (!names.count)
+		LIST_PUSH(&names, "COLUMN");
+	buf_add_str(out, "give cdc-unwrap --key, or for stored changes put ");
+	widen_put_key(out, &names);
+	buf_add_str(out, " before the sink");
+	free((void *)names.items);
+}
+
+static void describe_other_key(struct buf *out, const json_t *old, const json_t *new)
+{
+	buf_add_str(out, "the key is ");
+	put_key(out, old);
+	buf_add_str(out, " in the table and ");
+	put_key(out, new);
+	buf_add_str(out, " in the record; ");
+	if (json_array_size(new)) {
+		buf_add_str(out, "if a column was renamed, name it back with field-edit --rename");
+	} else {
+		buf_add_str(out, "if the source still has that key, ");
+		advise_key(out, old);
+	}
+	buf_add_str(out, "; else drop the table and its mirror, and take a new snapshot");
+}
+
 /* Rows that go by two keys cannot be merged: a delete would hit the wrong ones, or none. */
 static bool check_key(const struct table_plan *plan, const json_t *key, struct error *err)
 {
 	bool same = json_array_size(key) == json_array_size(plan->key);
-	struct buf old = {0}, new = {0};
+	bool lacks_primary_key = plan->rows->cdc && !json_array_size(key);
+	struct buf text = {0};
 
-	if (plan->rows->cdc && !json_array_size(key))
-		return fail(err,
-			    "the source's table has no key, which native CDC needs; give "
-			    "cdc-unwrap --key, or leave out --cdc to keep a log of its changes");
 	for (size_t i = 0; i < json_array_size(key); i++)
 		same &= document_lists(plan->key, json_array_get(key, i));
-	if (same || !plan->key)
+	if (!lacks_primary_key && (same || !plan->key))
 		return true;
-	put_key(&old, plan->key);
-	put_key(&new, key);
-	error_set(
-		err,
-		"the key is %s in the table and %s in the record; %s; else drop the table and its "
-		"mirror, and take a new snapshot",
-		buf_str(&old), buf_str(&new),
-		json_array_size(key)
-			? "if a column was renamed, name it back with field-edit --rename"
-			: "if the source still has that key, give cdc-unwrap --key");
-	buf_free(&old);
-	buf_free(&new);
+	if (lacks_primary_key) {
+		buf_add_str(&text, "the change has no key, which native CDC needs; ");
+		advise_key(&text, plan->key);
+		buf_add_str(&text, "; else leave out --cdc to keep a log of changes");
+	} else {
+		describe_other_key(&text, plan->key, key);
+	}
+	error_set(err, "%s", buf_str(&text));
+	buf_free(&text);
 	return false;
 }
 

@@ -4,11 +4,11 @@
 
 #define MAX_ROUTES 200000
 
-/* The records of one shape, source and spelling of a table's name. */
+/* The truncates, or the other records, of one shape, source and spelling of a table's name. */
 struct route {
 	struct write_table *table;
 	struct table_need need;
-	LIST(struct slice) key;
+	struct strings key;
 };
 
 static struct write_table *add_table(struct write_tables *tables, struct table_name name)
@@ -85,9 +85,8 @@ static struct route *new_route(struct write_table *table, const struct record *r
 	demand->spelling = spelling.len ? slice_dup(spelling) : NULL;
 	demand->source = source.len ? slice_dup(source) : demand->spelling;
 	demand->is_truncate = bq_is_truncate(rec);
-	for (size_t i = 0; shape_is_change(shape) && i < shape->table.fields.count; i++)
-		if (shape->table.fields.items[i].key_rank)
-			LIST_PUSH(&route->key, slice_of(shape->table.fields.items[i].name));
+	if (shape_is_change(shape) && !demand->is_truncate)
+		route->key = column_key(&shape->table);
 	return route;
 }
 
@@ -95,7 +94,7 @@ static struct route *new_route(struct write_table *table, const struct record *r
 static void watch_key(struct route *route, const struct record *rec)
 {
 	for (size_t i = 0; i < route->key.count; i++)
-		if (value_missing(record_member(rec, route->key.items[i]))) {
+		if (value_missing(record_member(rec, slice_of(route->key.items[i])))) {
 			route->need.demand.has_null_key = true;
 			route->need.is_judged = false;
 			route->key.count = 0;
@@ -123,7 +122,7 @@ enum routing write_tables_route(struct write_tables *tables, const struct record
 		return ROUTE_REFUSED;
 	if (value_is(record_pipe(rec, "table"), VALUE_STRING) && record_member(rec, SLICE("_op")))
 		source = value_text(record_pipe(rec, "table"), &tables->scratch);
-	size_t head[] = {shape->number, spelling.len};
+	size_t head[] = {shape->number, spelling.len, bq_is_truncate(rec)};
 
 	tables->key.len = 0;
 	buf_add(&tables->key, head, sizeof(head));

@@ -14,11 +14,11 @@ void change_recognize(struct tree *tree)
 	}
 }
 
-bool change_is_delete(const struct tree *tree)
+bool change_is(const struct tree *tree, struct slice kind)
 {
 	const struct node *op = tree->is_change ? node_member(tree->root, SLICE("_op")) : NULL;
 
-	return op && value_equals(op->value, SLICE("delete"));
+	return op && value_equals(op->value, kind);
 }
 
 struct node *change_unchanged(const struct tree *tree)

@@ -6,7 +6,8 @@
 /* Finds out whether the tree is one, and sets its `_op`, `_seq` and `_unchanged` apart. */
 void change_recognize(struct tree *tree);
 
-bool change_is_delete(const struct tree *tree);
+/* Whether it is a change with this `_op`. */
+bool change_is(const struct tree *tree, struct slice kind);
 
 /* Applies an edit: to the row with the columns that `_unchanged` lists, and to the Kafka key. */
 bool change_apply(struct edit *edit, struct tree *tree, struct error *err);

@@ -42,7 +42,8 @@ struct edit {
 };
 
 extern const struct edit_kind edit_where, edit_drop, edit_keep, edit_rename, edit_copy, edit_set,
-	edit_cast, edit_hash, edit_mask, edit_flatten, edit_fit_names, edit_explode, edit_jq;
+	edit_cast, edit_hash, edit_mask, edit_flatten, edit_fit_names, edit_explode, edit_key,
+	edit_jq;
 
 /* Splits at the first of `stops` that no backslash makes plain. `*rest` starts with it. */
 struct slice edit_take_until(struct slice *rest, const char *stops);

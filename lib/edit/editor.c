@@ -14,7 +14,7 @@
 static const struct edit_kind *const kinds[] = {
 	&edit_where,	 &edit_drop,	&edit_keep, &edit_rename, &edit_copy,
 	&edit_set,	 &edit_cast,	&edit_hash, &edit_mask,	  &edit_flatten,
-	&edit_fit_names, &edit_explode, &edit_jq,
+	&edit_fit_names, &edit_explode, &edit_key,  &edit_jq,
 };
 
 /* What an edit makes of a shape. Not yet known when zeroed. */
@@ -124,18 +124,11 @@ bool editor_makes_parts(const struct editor *editor)
 	return false;
 }
 
-static bool has_key(const struct shape *shape)
-{
-	for (size_t i = 0; i < shape->table.fields.count; i++)
-		if (shape->table.fields.items[i].key_rank)
-			return true;
-	return false;
-}
-
 static void tell_of_key(struct listed_edit *listed, const struct shape *was,
 			const struct shape *now)
 {
-	if (was == now || listed->has_told_of_key || !has_key(was) || has_key(now))
+	if (was == now || listed->has_told_of_key || !column_count_key(&was->table) ||
+	    column_count_key(&now->table))
 		return;
 	report("%s leaves the records without their key, so a mirror cannot follow them",
 	       listed->label);
@@ -231,7 +224,7 @@ static void note_tries(struct listed_edit *listed, const struct tree *tree)
 		struct pattern *path = &listed->edit.paths.items[i];
 
 		if (!path->watch.has_matched && pattern_start(path, tree) &&
-		    !change_is_delete(tree))
+		    !change_is(tree, SLICE("delete")))
 			watch_try(&path->watch);
 	}
 }

@@ -273,7 +273,8 @@ static bool run(struct edit *edit, struct tree *tree, const struct onward *onwar
 		       take_results(program, runs_twice ? program->twin : NULL, tree, onward, err);
 
 	jq_numbers_end_record(&program->numbers);
-	if (is_done && !program->has_result && !program->reads_op && change_is_delete(tree))
+	if (is_done && !program->has_result && !program->reads_op &&
+	    change_is(tree, SLICE("delete")))
 		return fail(
 			err,
 			"a delete has only its key, and without it a mirror would keep the row; "

@@ -44,7 +44,8 @@ struct tree outline_of(const struct shape *shape)
 {
 	const struct column *known = pipe_columns(), *key = shape_key_column(shape);
 	struct tree outline = {outline_node(&shape->table), node_empty(VALUE_OBJECT),
-			       (struct shape *)shape, .is_outline = true};
+			       (struct shape *)shape, .is_outline = true,
+			       .key_columns = column_count_key(&shape->table)};
 
 	for (size_t i = 0; i < known->fields.count; i++)
 		if (known->fields.items[i].type != COLUMN_JSON)
@@ -115,23 +116,13 @@ static struct column column_at(struct node *node, bool may_be_key)
 	return column;
 }
 
-static size_t count_key_columns(const struct column *table)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < table->fields.count; i++)
-		count += table->fields.items[i].key_rank > 0;
-	return count;
-}
-
 struct shape *outline_shape(struct tree *outline, struct error *err)
 {
 	struct column table = struct_at(outline->root, true);
 	struct node *key = node_member(outline->pipe, SLICE("key"));
 
-	if (count_key_columns(&table) != count_key_columns(&outline->shape->table))
-		for (size_t i = 0; i < table.fields.count; i++)
-			table.fields.items[i].key_rank = 0;
+	if (column_count_key(&table) != outline->key_columns)
+		column_clear_key(&table);
 	if (key && shape_key_column(outline->shape))
 		column_add(&table, "_pipe", column_struct_of("key", column_at(key, false)));
 	return shape_of(table, err);

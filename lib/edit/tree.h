@@ -31,6 +31,7 @@ struct tree {
 	bool is_change;
 	bool needs_typing; /* the shape alone does not tell what the last edit has done */
 	bool is_part;
+	size_t key_columns; /* of an outline: with any other number of them left, it has no key */
 };
 
 /* Memory for nodes. tree_release frees `mark`, which it gave, and all that it has given since. */

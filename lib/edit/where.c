@@ -233,7 +233,7 @@ static bool where(struct edit *edit, struct tree *tree, const struct onward *onw
 			odd = value;
 	}
 	/* A delete has only its key, and must still reach the row that it deletes. */
-	if (!has_value && !edit->paths.items->is_in_pipe && change_is_delete(tree))
+	if (!has_value && !edit->paths.items->is_in_pipe && change_is(tree, SLICE("delete")))
 		return onward->take(onward, tree, err);
 	if (!has_value && !change_need_value(tree, edit->paths.items, err))
 		return false;

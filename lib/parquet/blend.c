@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "parquet/changes.h"
 #include "parquet/file_writer.h"
 #include "parquet/table.h"
 #include "table/shape.h"
@@ -37,14 +38,18 @@ int parquet_blend_add(struct parquet_blend *blend, const struct parquet_packer *
 	return (int)blend->packers.count - 1;
 }
 
-/* A column that has held only nulls gets no type, so that none is wrong in the files to come. */
+/*
+ * A column that has held only nulls gets no type, so that none is wrong in the files to come. One
+ * of the key has to stay.
+ */
 static void drop_null_fields(struct column *parent)
 {
 	for (size_t i = parent->fields.count; i--;) {
 		struct column *field = &parent->fields.items[i];
 
 		drop_null_fields(field);
-		if (field->type == COLUMN_NULL && parent->type == COLUMN_STRUCT) {
+		if (field->type == COLUMN_NULL && parent->type == COLUMN_STRUCT &&
+		    !field->key_rank) {
 			struct column dropped = column_take(parent, field);
 
 			column_free(&dropped);
@@ -57,8 +62,17 @@ static struct parquet_schema *schema_of_union(const struct parquet_blend *blend)
 	struct parquet_schema *schema = NEW(struct parquet_schema);
 	struct column table = column_copy(parquet_blend_table(blend));
 
+	column_clear_key(&table);
+	for (size_t i = 0; blend->keyed && i < blend->keyed->fields.count; i++) {
+		const struct column *field = &blend->keyed->fields.items[i];
+
+		if (field->key_rank)
+			column_named(&table, slice_of(field->name))->key_rank = field->key_rank;
+	}
 	drop_null_fields(&table);
 	parquet_schema_from_shape(schema, &table);
+	parquet_note_key(schema, &table);
+	parquet_note_source(schema, blend->source);
 	column_free(&table);
 	return schema;
 }

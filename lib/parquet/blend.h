@@ -11,6 +11,10 @@ struct parquet_blend {
 	size_t wider_columns;
 	/* If set, the file's in place of the union. Then push packers that it is known to hold. */
 	const struct parquet_schema *schema;
+	/* For parquet/changes.h; both must outlast the blend. The first is a packer's table, or
+	 * NULL. */
+	const struct column *keyed;
+	struct slice source;
 };
 
 /*

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/uuid.h"
+#include "parquet/changes.h"
 #include "table/bigquery.h"
 #include "table/widen.h"
 
@@ -288,7 +289,10 @@ static struct column shape_column(const struct parquet_node *node)
 
 struct column parquet_schema_to_shape(const struct parquet_schema *schema)
 {
-	return shape_column(&schema->root);
+	struct column table = shape_column(&schema->root);
+
+	parquet_restore_key(schema, &table);
+	return table;
 }
 
 /* Another writer may store the same column otherwise, and its values are not for us to convert. */

@@ -12,6 +12,7 @@ struct object_line {
 	/* Why a row has no JSON, or NULL. Then `text` is its bytes, which may be any. */
 	const struct error *fault;
 	struct shape *shape; /* if it was asked for, and the object tells it; else NULL */
+	struct slice table;  /* likewise `_pipe.table`, as text; else empty */
 };
 
 /* False, with `err` set, ends the reading. */

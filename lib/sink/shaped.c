@@ -14,13 +14,21 @@ struct row_shapes {
 	const struct shape *fields, *pipe;
 };
 
+/* All that decides which of a folder's objects a row goes to. */
+struct row_kind {
+	struct row_shapes shapes;
+	struct slice source; /* `_pipe.table`, unless the row holds that itself */
+	bool is_truncate;    /* which goes with any key */
+};
+
 struct shaped_object {
 	struct batch_object *object;
 	struct object_format format;
 	struct parquet_blend blend;
+	struct buf source;
 };
 
-/* Where the rows of one shape and folder go. */
+/* Where the rows of one kind and folder go. */
 struct seat {
 	struct batch_object *object;
 	struct parquet_packer *packer;
@@ -82,60 +90,119 @@ static struct shaped_object *object_at(struct shaped_rows *rows, struct batch *b
 	return entry->value;
 }
 
+static bool is_to_be_told(struct shaped_rows *rows, const char *notice)
+{
+	if (rows->notices.count > MAX_NOTICES || !set_add(&rows->notices, slice_of(notice)))
+		return false;
+	if (rows->notices.count > MAX_NOTICES)
+		report("there are further conflicts of columns, which are not named");
+	return rows->notices.count <= MAX_NOTICES;
+}
+
 static void tell_conflict(struct shaped_rows *rows, struct slice folder, const struct column *known,
 			  const struct column *table, const struct error *why)
 {
 	struct buf mend = {0};
 
-	if (rows->notices.count > MAX_NOTICES || !set_add(&rows->notices, slice_of(why->message)))
+	if (!is_to_be_told(rows, why->message))
 		return;
 	widen_put_mend(&mend, known, table);
-	if (rows->notices.count > MAX_NOTICES)
-		report("there are further conflicts of columns, which are not named");
-	else
-		report("%.*s%s%s; they go to separate objects, which a reader may refuse or convert%s%s%s",
-		       SLICE_ARG(folder), folder.len ? "/: " : "", why->message,
-		       mend.len ? "; to keep one table, put " : "", buf_str(&mend),
-		       mend.len ? " before the sink" : "");
+	report("%.*s%s%s; they go to separate objects, which a reader may refuse or convert%s%s%s",
+	       SLICE_ARG(folder), folder.len ? "/: " : "", why->message,
+	       mend.len ? "; to keep one table, put " : "", buf_str(&mend),
+	       mend.len ? " before the sink" : "");
 	buf_free(&mend);
 }
 
+static bool have_same_key(const struct column *a, const struct column *b)
+{
+	for (size_t i = 0; i < a->fields.count; i++) {
+		const struct column *field = &a->fields.items[i];
+		const struct column *other =
+			field->key_rank ? column_named(b, slice_of(field->name)) : field;
+
+		if (!other || other->key_rank != field->key_rank)
+			return false;
+	}
+	return column_count_key(a) == column_count_key(b);
+}
+
+/* An object tells one table and one key for all its rows. NULL if the kind has those. */
+static const char *why_apart(const struct parquet_blend *blend, const struct row_kind *kind,
+			     const struct column *table)
+{
+	if (blend->packers.count && !slice_equal(blend->source, kind->source))
+		return "the changes of each table go to an object of their own; to give each a "
+		       "folder, put partition-path 'table={_pipe.table}' before the sink, or if they "
+		       "are one table, field-edit --drop _pipe.table";
+	if (blend->keyed && !kind->is_truncate && !have_same_key(blend->keyed, table))
+		return "the records have different keys, and so go to separate objects";
+	return NULL;
+}
+
+/* The number for the packer's rows, or -1 after a notice. */
+static int join_object(struct shaped_rows *rows, struct shaped_object *target, struct slice folder,
+		       const struct row_kind *kind, const struct parquet_packer *packer)
+{
+	struct parquet_blend *blend = &target->blend;
+	const struct column *table = parquet_packer_table(packer);
+	const char *apart = why_apart(blend, kind, table);
+	size_t columns = blend->wider_columns;
+	struct error why;
+
+	if (apart && is_to_be_told(rows, apart))
+		report("%.*s%s%s", SLICE_ARG(folder), folder.len ? "/: " : "", apart);
+	if (apart)
+		return -1;
+	int number = parquet_blend_add(blend, packer, &why);
+
+	rows->weight += blend->wider_columns - columns;
+	if (number < 0)
+		tell_conflict(rows, folder, parquet_blend_table(blend), table, &why);
+	else if (!kind->is_truncate)
+		blend->keyed = table;
+	if (number == 0) {
+		buf_add_slice(&target->source, kind->source);
+		blend->source = buf_slice(&target->source);
+	}
+	return number;
+}
+
 static struct seat *find_seat(struct shaped_rows *rows, struct batch *batch, struct slice folder,
-			      struct parquet_packer *packer)
+			      const struct row_kind *kind, struct parquet_packer *packer)
 {
 	struct seat *seat = NEW(struct seat);
-	struct error why;
 
 	for (int64_t index = 0; !seat->object; index++) {
 		struct shaped_object *target = object_at(rows, batch, folder, index);
-		size_t columns = target->blend.wider_columns;
-		int number = parquet_blend_add(&target->blend, packer, &why);
+		int number = join_object(rows, target, folder, kind, packer);
 
-		rows->weight += target->blend.wider_columns - columns;
 		if (number >= 0)
 			*seat = (struct seat){target->object, packer, number};
-		else
-			tell_conflict(rows, folder, parquet_blend_table(&target->blend),
-				      parquet_packer_table(packer), &why);
 	}
 	rows->weight++;
 	return seat;
 }
 
 static const struct seat *seat_for(struct shaped_rows *rows, struct batch *batch,
-				   struct slice folder, struct row_shapes shapes, struct error *err)
+				   struct slice folder, const struct row_kind *kind,
+				   struct error *err)
 {
+	uintptr_t head[] = {(uintptr_t)kind->shapes.fields, (uintptr_t)kind->shapes.pipe,
+			    2 * kind->source.len + kind->is_truncate};
+
 	rows->key.len = 0;
-	buf_add(&rows->key, &shapes, sizeof(shapes));
+	buf_add(&rows->key, head, sizeof(head));
+	buf_add_slice(&rows->key, kind->source);
 	buf_add_slice(&rows->key, folder);
 	struct seat *seat = map_get(&rows->seats, buf_slice(&rows->key));
 
 	if (seat || (folder.len && !path_check(folder, err)))
 		return seat;
-	struct parquet_packer *packer = packer_for(rows, shapes, err);
+	struct parquet_packer *packer = packer_for(rows, kind->shapes, err);
 
 	if (packer) {
-		seat = find_seat(rows, batch, folder, packer);
+		seat = find_seat(rows, batch, folder, kind, packer);
 		map_entry(&rows->seats, buf_slice(&rows->key))->value = seat;
 	}
 	return seat;
@@ -159,16 +226,21 @@ enum row_fate shaped_rows_append(struct shaped_rows *rows, struct batch *batch, 
 				 struct record *rec, struct batch_object **object,
 				 struct error *err)
 {
-	struct row_shapes shapes = {record_need_shape(rec, err), NULL};
+	const struct value *op = record_member(rec, SLICE("_op"));
+	struct row_kind kind = {{record_need_shape(rec, err), NULL},
+				SLICE(""),
+				op && value_equals(op, SLICE("truncate"))};
 	const struct value *row = rec->root, *skip = rec->pipe;
 
-	if (!shapes.fields && value_count(row) > (rec->pipe ? 1U : 0U))
+	if (!kind.shapes.fields && value_count(row) > (rec->pipe ? 1U : 0U))
 		return ROW_FAILED;
 	if (rows->keep_pipe) {
-		row = row_with_pipe(rows, rec, &shapes, err);
+		row = row_with_pipe(rows, rec, &kind.shapes, err);
 		skip = NULL;
+	} else if (value_is(record_pipe(rec, "table"), VALUE_STRING)) {
+		kind.source = value_text(record_pipe(rec, "table"), &rows->scratch);
 	}
-	const struct seat *seat = row ? seat_for(rows, batch, folder, shapes, err) : NULL;
+	const struct seat *seat = row ? seat_for(rows, batch, folder, &kind, err) : NULL;
 
 	if (!seat)
 		return ROW_REFUSED;
@@ -187,6 +259,7 @@ static void free_object(void *memory)
 	struct shaped_object *object = memory;
 
 	parquet_blend_free(&object->blend);
+	buf_free(&object->source);
 	free(object);
 }
 

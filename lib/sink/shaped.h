@@ -1,6 +1,6 @@
 /*
  * Parquet by the records' shapes. A folder gets one object in a batch, and a further one only for
- * shapes that conflict with it.
+ * shapes that conflict with it, or for changes of another table or key.
  */
 #pragma once
 
@@ -18,11 +18,11 @@ struct shaped_rows {
 	/* Private. */
 	struct map packers; /* by their shapes */
 	struct map objects; /* as the batch names them */
-	struct map seats;   /* by shapes and folder */
+	struct map seats;   /* by kind of row and folder */
 	struct map notices;
 	struct typer typer;
 	struct shape *pipe_shape;
-	struct buf key;
+	struct buf key, scratch;
 };
 
 enum row_fate shaped_rows_append(struct shaped_rows *rows, struct batch *batch, struct slice folder,

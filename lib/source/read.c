@@ -2,7 +2,8 @@
 #include "base/output.h"
 #include "base/progress.h"
 #include "bytes/compress.h"
-#include "parquet/reader.h"
+#include "parquet/changes.h"
+#include "parquet/file_reader.h"
 #include "record/message.h"
 #include "record/split.h"
 #include "record/stats.h"
@@ -74,8 +75,10 @@ static bool read_parquet(struct source_reading *reading, struct error *err)
 
 	if (!reader)
 		return parquet_failed(reading, err);
-	if (reading->content.typed)
+	if (reading->content.typed) {
 		reading->splitter.line.shape = shape_of_file(reader);
+		reading->splitter.line.table = parquet_noted_source(&reader->schema);
+	}
 	do {
 		reading->row.len = 0;
 		event = parquet_next(reader, &reading->row, err);
@@ -190,6 +193,8 @@ bool source_set_shape(struct record *rec, const struct object_line *line, struct
 
 	if (record_is_dead(rec) || !record_need_fields(rec, &ignored))
 		return true;
+	if (line->table.len && !record_pipe(rec, "table"))
+		json_put_text(record_set_pipe(rec, "table"), line->table);
 	if (!line->shape)
 		return record_has_shape(rec) || record_retype(rec, err);
 	record_set_shape(rec, line->shape);

@@ -47,7 +47,7 @@ void source_set_position(struct record *rec, const struct object_line *line);
 /* The same, at once, for a dead letter that has none. Its replay is booked under that place. */
 bool source_place_letter(struct record *rec, const struct object_line *line, struct error *err);
 
-/* Gives `rec`, which is the line, the line's shape, or else that of its values. */
+/* Gives `rec`, which is the line, the line's shape and table, or else the shape of its values. */
 bool source_set_shape(struct record *rec, const struct object_line *line, struct error *err);
 
 /* Appends the writer's schema if the object is an Avro container file, and else nothing. */

@@ -175,6 +175,33 @@ const struct column *column_find_twin(const struct column *parent)
 	return twin;
 }
 
+struct strings column_key(const struct column *table)
+{
+	size_t count = column_count_key(table);
+	struct strings key = {0};
+
+	for (size_t rank = 1; rank <= count; rank++)
+		for (size_t i = 0; i < table->fields.count; i++)
+			if ((size_t)table->fields.items[i].key_rank == rank)
+				LIST_PUSH(&key, table->fields.items[i].name);
+	return key;
+}
+
+size_t column_count_key(const struct column *table)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < table->fields.count; i++)
+		count += table->fields.items[i].key_rank > 0;
+	return count;
+}
+
+void column_clear_key(struct column *table)
+{
+	for (size_t i = 0; i < table->fields.count; i++)
+		table->fields.items[i].key_rank = 0;
+}
+
 size_t column_count(const struct column *column)
 {
 	size_t count = column->fields.count;

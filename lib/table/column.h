@@ -116,6 +116,11 @@ struct column *column_named(const struct column *parent, struct slice name);
 /* The second of two fields that column_find cannot tell apart, or NULL. */
 const struct column *column_find_twin(const struct column *parent);
 
+/* The names of a table's key, in its order. They are the table's; free `items`. */
+struct strings column_key(const struct column *table);
+size_t column_count_key(const struct column *table);
+void column_clear_key(struct column *table);
+
 /* Its fields, at all levels. */
 size_t column_count(const struct column *column);
 

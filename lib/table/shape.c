@@ -221,8 +221,8 @@ void shape_drop_column(struct column *table, const struct field *field)
 		return;
 	struct column dropped = column_take(shape_column_at(table, &above), column);
 
-	for (size_t i = 0; dropped.key_rank && i < table->fields.count; i++)
-		table->fields.items[i].key_rank = 0;
+	if (dropped.key_rank)
+		column_clear_key(table);
 	column_free(&dropped);
 }
 

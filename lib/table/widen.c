@@ -77,16 +77,22 @@ struct widen_walk {
 	struct error *err;
 };
 
+static void put_path_name(struct buf *out, const char *name)
+{
+	for (; *name; name++)
+		buf_printf(out, strchr("\\.*,= ", *name) ? "\\%c" : "%c", *name);
+}
+
 static void add_step(struct widen_walk *walk, const struct column *parent, const char *name)
 {
 	if (walk->pattern.len)
 		buf_add_char(&walk->pattern, '.');
-	if (parent->type >= COLUMN_LIST)
+	if (parent->type >= COLUMN_LIST) {
 		buf_add_char(&walk->pattern, '*');
-	for (; parent->type < COLUMN_LIST && *name; name++)
-		buf_printf(&walk->pattern, strchr("\\.*,= ", *name) ? "\\%c" : "%c", *name);
-	if (parent->type < COLUMN_LIST)
-		walk->member_len = walk->pattern.len;
+		return;
+	}
+	put_path_name(&walk->pattern, name);
+	walk->member_len = walk->pattern.len;
 }
 
 static void advise(struct widen_walk *walk, const char *option, const char *value)
@@ -274,6 +280,19 @@ void widen_put_rename(struct buf *out, const char *name, const char *new_name)
 	advise(&walk, "--rename", target);
 	buf_free(&walk.pattern);
 	free(target);
+}
+
+void widen_put_key(struct buf *out, const struct strings *key)
+{
+	struct buf list = {0};
+
+	for (size_t i = 0; i < key->count; i++) {
+		buf_add_str(&list, i ? "," : "");
+		put_path_name(&list, key->items[i]);
+	}
+	buf_add_str(out, "field-edit --key");
+	buf_add_shell_word(out, slice_of(buf_str(&list)));
+	buf_free(&list);
 }
 
 static void widen_fields(struct column *column, const struct column *other)

@@ -29,6 +29,9 @@ enum widening widen_check_stored(const struct column *table, const struct column
 /* Appends the command that gives a field of the top level another name. */
 void widen_put_rename(struct buf *out, const char *name, const char *new_name);
 
+/* Appends the command that makes these columns the key. */
+void widen_put_key(struct buf *out, const struct strings *key);
+
 /* After WIDEN_POSSIBLE. New columns come last, and are no part of the key. */
 void widen_apply(struct column *column, const struct column *other);
 

@@ -3,6 +3,7 @@
 
 #include "parquet/merge.h"
 #include "parquet/pack.h"
+#include "parquet/table.h"
 #include "table/bigquery.h"
 #include "tap.h"
 
@@ -128,6 +129,35 @@ static bool every_truncation_is_refused(struct slice file, struct slice rows)
 	return true;
 }
 
+/* Of a file with the columns a and b, whose metadata may be stale or another writer's. */
+static size_t count_key_columns(const char *noted)
+{
+	struct column table = column_struct_of("a", column_of(COLUMN_INT64));
+	struct parquet_schema schema = {0};
+
+	column_add(&table, "b", column_of(COLUMN_STRING));
+	parquet_schema_from_shape(&schema, &table);
+	parquet_schema_set_metadata(&schema, SLICE("millrace.key"), slice_of(noted));
+	column_free(&table);
+	table = parquet_schema_to_shape(&schema);
+	size_t count = column_count_key(&table);
+
+	column_free(&table);
+	parquet_schema_clear(&schema);
+	return count;
+}
+
+static bool only_a_whole_key_counts(void)
+{
+	static const char *const unsound[] = {"[\"a\",\"c\"]", "[\"a\",\"a\"]", "[\"a\",1]",
+					      "[\"a\"", "\"a\""};
+	size_t count = 0;
+
+	for (size_t i = 0; i < COUNT(unsound); i++)
+		count += count_key_columns(unsound[i]);
+	return count == 0 && count_key_columns("[\"b\",\"a\"]") == 2;
+}
+
 int main(void)
 {
 	struct buf rows = {0}, packed = {0};
@@ -149,6 +179,7 @@ int main(void)
 	ok(no_flip_gives_wrong_rows(&file, buf_slice(&rows)), "no flipped bit gives a wrong row");
 	ok(every_truncation_is_refused(buf_slice(&file), buf_slice(&rows)),
 	   "a file that is cut short is refused");
+	ok(only_a_whole_key_counts(), "a noted key that the columns do not bear out is none");
 	buf_free(&file);
 	buf_free(&packed);
 	buf_free(&rows);
