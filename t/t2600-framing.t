@@ -48,9 +48,12 @@ test_expect_success '--pass-others lets decoders be chained, but not an unknown 
 
 test_expect_success 'json-decode keeps numbers as written, and refuses what is no JSON or has a _pipe' '
 	deep=$(printf "[%.0s" $(seq 100))$(printf "]%.0s" $(seq 100))
-	for body in "$(printf "{ \"a\" :\n 1.10 }")" "[1]" "{\"\\u005fpipe\":{}}" "$deep"; do json "$body"; done |
-		json-decode -r r | fields_or_error | test_lines "{\"a\":1.10}" "{\"value\":[1]}" \
-		"the value has a field named _pipe, which is reserved" "schema 2: it is nested more than 98 deep"
+	for body in "$(printf "{ \"a\" :\n 1.10 }")" "[1]" "{\"\\u005fpipe\":{}}" "$deep"; do json "$body"; done >bodies
+	for typed in "" --typed; do
+		json-decode -r r $typed bodies | fields_or_error | sed "s/\"_pipe.*\"schema_id\":2},//" |
+			test_lines "{\"a\":1.10}" "{\"value\":[1]}" \
+			"the value has a field named _pipe, which is reserved" "schema 2: it is nested more than 98 deep"
+	done
 	test_expect_code 1 json-decode -r r --strict <(json "{")
 '
 

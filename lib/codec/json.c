@@ -5,6 +5,7 @@
 #include "record/filter.h"
 #include "table/connect_json.h"
 #include "table/typer.h"
+#include "table/value_type.h"
 
 struct json_context {
 	bool typed;
@@ -76,20 +77,28 @@ static bool decode(void *prepared, struct decoding *decoding, struct error *err)
 {
 	const struct json_writer *writer = prepared;
 	struct json_context *context = writer->context;
-	const struct value *value = json_scan(&context->scanner, decoding->body, err);
+	uint64_t signature = 0;
+	const struct value *value = context->typed
+					    ? json_scan_signed(&context->scanner, decoding->body,
+							       value_number_kind, &signature, err)
+					    : json_scan(&context->scanner, decoding->body, err);
 
 	if (!value)
 		return false;
 	if (!is_within_depth(value, RENDER_MAX_DEPTH))
 		return fail(err, "it is nested more than %d deep", RENDER_MAX_DEPTH);
-	decoding->may_hold_pipe = value_get(value, "_pipe") != NULL;
 	if (context->scanner.has_spaces)
 		json_put_compact(decoding->out, value);
 	else
 		buf_add_slice(decoding->out, value_json(value));
-	if (!context->typed || decoding->is_key || value->type != VALUE_OBJECT)
+	if (!context->typed || decoding->is_key || value->type != VALUE_OBJECT) {
+		decoding->may_hold_pipe = value_get(value, "_pipe") != NULL;
 		return true;
-	decoding->shape = typer_shape(&context->typer, writer->declared, value, NULL, err);
+	}
+	decoding->shape =
+		typer_signed_shape(&context->typer, writer->declared, value, signature, err);
+	/* The shape has every name of the value, which saves a search. */
+	decoding->may_hold_pipe = decoding->shape && decoding->shape->pipe.name;
 	return decoding->shape;
 }
 

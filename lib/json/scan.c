@@ -6,6 +6,7 @@
 #include "base/hints.h"
 #include "base/utf8.h"
 #include "json/escape.h"
+#include "json/signing.h"
 #include "json/stops.h"
 
 /* Each container is scanned with its own copy of this, which lives in registers. */
@@ -29,10 +30,24 @@ struct scan {
 	struct value *last; /* while `next` is not beyond this, a member has room */
 	int depth;
 	const char *problem;
+	number_kind *kind_of;
+	uint64_t content; /* the hash of the container that has just ended */
 };
 
+/*
+ * The steps below are compiled twice. With a `hash`, they add what they scan to a signature; with
+ * NULL, none of that code is left.
+ */
 static bool scan_object(struct scan *scan);
 static bool scan_array(struct scan *scan);
+static bool scan_signed_object(struct scan *scan);
+static bool scan_signed_array(struct scan *scan);
+
+HOT void sign(uint64_t *hash, unsigned kind)
+{
+	if (hash)
+		*hash = sign_scalar(*hash, kind);
+}
 
 HOT void move_to(struct cursor *c, const struct cursor *other)
 {
@@ -155,24 +170,28 @@ HOT bool scan_digits(struct cursor *c)
 	return likely(c->at != start);
 }
 
-HOT bool scan_number(struct cursor *c)
+HOT bool scan_number(struct cursor *c, uint64_t *hash)
 {
 	size_t start = c->at;
 
 	if (unlikely(peek(c) == '-'))
 		c->at++;
-	size_t first = c->at;
+	size_t first = c->at, short_len = SIGNATURE_SHORT_DIGITS;
+	unsigned kind = SIGN_WHOLE;
 
 	if (!scan_digits(c))
 		return refuse(c, "expected a value");
 	if (unlikely(c->padded[first] == '0' && c->at > first + 1))
 		return refuse(c, "a number with a leading zero");
 	if (peek(c) == '.') {
+		kind = SIGN_FRACTION;
+		short_len++;
 		c->at++;
 		if (!scan_digits(c))
 			return refuse(c, "expected a digit");
 	}
 	if (unlikely((peek(c) | 0x20) == 'e')) {
+		short_len = 0;
 		c->at++;
 		if (peek(c) == '+' || peek(c) == '-')
 			c->at++;
@@ -180,6 +199,9 @@ HOT bool scan_number(struct cursor *c)
 			return refuse(c, "expected a digit");
 	}
 	add(c, start, VALUE_NUMBER, false);
+	if (hash && unlikely(c->at - first > short_len))
+		kind = c->scan->kind_of(c->next - 1);
+	sign(hash, kind);
 	return true;
 }
 
@@ -194,21 +216,35 @@ HOT bool scan_word(struct cursor *c, const char *word, enum value_type type)
 	return true;
 }
 
-HOT bool scan_value(struct cursor *c)
+HOT bool scan_inner(struct cursor *c, enum value_type type, uint64_t *hash)
 {
-	if (peek(c) == '"' || (unlikely(peek(c) <= ' ') && comes(c, '"')))
+	struct scan *scan = c->scan;
+	bool valid;
+
+	move_to(&scan->cursor, c);
+	if (hash) {
+		valid = type == VALUE_OBJECT ? scan_signed_object(scan) : scan_signed_array(scan);
+		*hash = sign_container(*hash, scan->content, type);
+	} else {
+		valid = type == VALUE_OBJECT ? scan_object(scan) : scan_array(scan);
+	}
+	move_to(c, &scan->cursor);
+	return likely(valid);
+}
+
+HOT bool scan_value(struct cursor *c, uint64_t *hash)
+{
+	if (peek(c) == '"' || (unlikely(peek(c) <= ' ') && comes(c, '"'))) {
+		sign(hash, SIGN_STRING);
 		return scan_string(c);
+	}
 	unsigned char first = peek(c);
 
 	if (first <= '9')
-		return scan_number(c);
-	if (first == '{' || first == '[') {
-		move_to(&c->scan->cursor, c);
-		bool valid = first == '{' ? scan_object(c->scan) : scan_array(c->scan);
-
-		move_to(c, &c->scan->cursor);
-		return likely(valid);
-	}
+		return scan_number(c, hash);
+	if (first == '{' || first == '[')
+		return scan_inner(c, first == '{' ? VALUE_OBJECT : VALUE_ARRAY, hash);
+	sign(hash, first == 'n' ? SIGN_NULL : SIGN_BOOL);
 	if (first == 't')
 		return scan_word(c, "true", VALUE_TRUE);
 	if (first == 'f')
@@ -216,28 +252,44 @@ HOT bool scan_value(struct cursor *c)
 	return scan_word(c, "null", VALUE_NULL);
 }
 
-HOT bool scan_name(struct cursor *c)
+HOT bool scan_member(struct cursor *c, uint64_t *hash)
 {
 	if (!comes(c, '"'))
 		return refuse(c, "expected a name in double quotes");
+	size_t start = c->at;
+
 	if (!scan_string(c))
 		return false;
+	if (hash)
+		*hash = sign_name(*hash, c->padded + start + 1, c->at - start - 2);
 	if (!comes(c, ':'))
 		return refuse(c, "expected ':'");
 	c->at++;
+	return scan_value(c, hash);
+}
+
+HOT bool scan_item(struct cursor *c, uint64_t *hash, uint64_t *last)
+{
+	uint64_t own = SIGN_START;
+
+	if (!scan_value(c, hash ? &own : NULL))
+		return false;
+	if (hash)
+		*hash = sign_item(*hash, own, last);
 	return true;
 }
 
 /* What stands between the brackets, up to the closing one. */
-HOT bool scan_content(struct cursor *c, enum value_type type)
+HOT bool scan_content(struct cursor *c, enum value_type type, uint64_t *hash)
 {
 	unsigned char closer = type == VALUE_OBJECT ? '}' : ']';
+	uint64_t last = 0;
 
 	if (unlikely(peek(c) == closer || (peek(c) <= ' ' && comes(c, closer))))
 		return true;
 	for (;; c->at++) {
 		make_room(c);
-		if ((type == VALUE_OBJECT && !scan_name(c)) || !scan_value(c))
+		if (type == VALUE_OBJECT ? !scan_member(c, hash) : !scan_item(c, hash, &last))
 			return false;
 		if (likely(peek(c) == ','))
 			continue;
@@ -249,7 +301,7 @@ HOT bool scan_content(struct cursor *c, enum value_type type)
 	}
 }
 
-HOT bool scan_container(struct scan *scan, enum value_type type)
+HOT bool scan_container(struct scan *scan, enum value_type type, uint64_t *hash)
 {
 	struct cursor c = scan->cursor;
 	size_t start = c.at, index = c.next - scan->scanner->values;
@@ -259,7 +311,7 @@ HOT bool scan_container(struct scan *scan, enum value_type type)
 		return refuse(&c, "nested deeper than the limit of 100 levels");
 	c.at++;
 	c.next++;
-	if (!scan_content(&c, type)) {
+	if (!scan_content(&c, type, hash)) {
 		move_to(&scan->cursor, &c);
 		return false;
 	}
@@ -269,23 +321,35 @@ HOT bool scan_container(struct scan *scan, enum value_type type)
 	*container = (struct value){c.text + start, (uint32_t)(c.at - start), type, false,
 				    (uint32_t)(c.next - container)};
 	scan->depth--;
+	if (hash)
+		scan->content = *hash;
 	move_to(&scan->cursor, &c);
 	return true;
 }
 
 static bool scan_object(struct scan *scan)
 {
-	return scan_container(scan, VALUE_OBJECT);
+	return scan_container(scan, VALUE_OBJECT, NULL);
 }
 
 static bool scan_array(struct scan *scan)
 {
-	return scan_container(scan, VALUE_ARRAY);
+	return scan_container(scan, VALUE_ARRAY, NULL);
 }
 
-HOT bool scan_document(struct cursor *c)
+static bool scan_signed_object(struct scan *scan)
 {
-	if (!scan_value(c))
+	return scan_container(scan, VALUE_OBJECT, &(uint64_t){SIGN_START});
+}
+
+static bool scan_signed_array(struct scan *scan)
+{
+	return scan_container(scan, VALUE_ARRAY, &(uint64_t){SIGN_START});
+}
+
+HOT bool scan_document(struct cursor *c, uint64_t *hash)
+{
+	if (!scan_value(c, hash))
 		return false;
 	skip_space(c);
 	return c->at == c->scan->text.len || refuse(c, "text after the end of the value");
@@ -300,7 +364,8 @@ static size_t valid_utf8_length(struct slice text)
 	return at;
 }
 
-const struct value *json_scan(struct scanner *scanner, struct slice text, struct error *err)
+HOT const struct value *scan_text(struct scanner *scanner, struct slice text, number_kind *kind_of,
+				  uint64_t *hash, struct error *err)
 {
 	if (text.len > JSON_MAX_BYTES) {
 		error_set(err, "longer than the limit of %zu MiB", JSON_MAX_BYTES >> 20);
@@ -325,18 +390,37 @@ const struct value *json_scan(struct scanner *scanner, struct slice text, struct
 	scan.stops = stops;
 	scan.scanner = scanner;
 	scan.depth = 0;
+	if (hash) {
+		scan.kind_of = kind_of;
+		scan.content = 0;
+	}
 	scanner->has_spaces = false;
 	if (scanner->capacity)
 		scan.last = scanner->values + scanner->capacity - 2;
 	else
 		c.next = grow(&scan, 0);
-	if (scan_document(&c))
+	if (scan_document(&c, hash))
 		return scanner->values;
 	if (c.at >= text.len)
 		error_set(err, "invalid JSON: it ends too soon");
 	else
 		error_set(err, "invalid JSON at byte %zu: %s", c.at + 1, scan.problem);
 	return NULL;
+}
+
+const struct value *json_scan(struct scanner *scanner, struct slice text, struct error *err)
+{
+	return scan_text(scanner, text, NULL, NULL, err);
+}
+
+const struct value *json_scan_signed(struct scanner *scanner, struct slice text,
+				     number_kind *kind_of, uint64_t *signature, struct error *err)
+{
+	uint64_t hash = SIGN_START;
+	const struct value *value = scan_text(scanner, text, kind_of, &hash, err);
+
+	*signature = hash;
+	return value;
 }
 
 void scanner_free(struct scanner *scanner)

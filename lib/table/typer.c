@@ -14,7 +14,7 @@
 struct known_shape {
 	uint64_t signature;
 	struct shape *shape; /* NULL if the slot is free */
-	bool needs_check;    /* a declared column takes some values of their type, and not others */
+	bool needs_check;    /* a column takes some values of their type, and not others */
 };
 
 HOT bool takes_scalar(struct typer *typer, const struct column *column, const struct value *v)
@@ -287,41 +287,67 @@ static struct shape *work_out(struct typer *typer, const struct shape *declared,
 }
 
 /* The signature's slot, or a free one. A signature is a hash already. */
-static struct known_shape *slot_for(struct typer *typer, uint64_t signature)
+HOT struct known_shape *slot_for(struct typer *typer, uint64_t signature)
 {
-	if (!typer->known)
+	if (unlikely(!typer->known))
 		typer->known = xcalloc(KNOWN_SLOTS, sizeof(*typer->known));
-	if (typer->known_count == KNOWN_SLOTS / 2) {
-		memset(typer->known, 0, KNOWN_SLOTS * sizeof(*typer->known));
-		typer->known_count = 0;
-	}
 	for (size_t i = signature;; i++) {
 		struct known_shape *slot = &typer->known[i % KNOWN_SLOTS];
 
-		if (!slot->shape || slot->signature == signature)
+		if (likely(slot->signature == signature) || !slot->shape)
 			return slot;
 	}
 }
 
-struct shape *typer_shape(struct typer *typer, struct shape *declared, const struct value *object,
-			  const struct value *pipe, struct error *err)
+static void remember(struct typer *typer, struct known_shape known)
 {
-	uint64_t signature = value_signature(object, pipe, declared ? declared->number + 1 : 0);
-	struct known_shape *known = slot_for(typer, signature);
+	if (typer->known_count == KNOWN_SLOTS / 2) {
+		memset(typer->known, 0, KNOWN_SLOTS * sizeof(*typer->known));
+		typer->known_count = 0;
+	}
+	*slot_for(typer, known.signature) = known;
+	typer->known_count++;
+}
 
-	if (known->shape &&
-	    (!known->needs_check || takes_within(typer, &known->shape->table, object, pipe)))
-		return known->shape;
+static struct shape *look_at_values(struct typer *typer, struct shape *declared,
+				    const struct value *object, const struct value *pipe,
+				    uint64_t signature, struct error *err)
+{
+	struct shape *known = slot_for(typer, signature)->shape;
+
+	if (known && takes_within(typer, &known->table, object, pipe))
+		return known;
 	typer->has_retyped = typer->has_read_content = false;
 	struct shape *shape = declared && takes_within(typer, &declared->table, object, pipe)
 				      ? declared
 				      : work_out(typer, declared, object, pipe, err);
 
 	/* The next value may well fit the column that this one did not. */
-	if (shape && !known->shape && !typer->has_retyped) {
-		*known =
-			(struct known_shape){signature, shape, declared && typer->has_read_content};
-		typer->known_count++;
-	}
+	if (shape && !known && !typer->has_retyped)
+		remember(typer, (struct known_shape){signature, shape, typer->has_read_content});
 	return shape;
+}
+
+HOT struct shape *shape_by(struct typer *typer, struct shape *declared, const struct value *object,
+			   const struct value *pipe, uint64_t signature, struct error *err)
+{
+	signature += declared ? declared->number + 1 : 0;
+	const struct known_shape *known = slot_for(typer, signature);
+
+	return likely(known->shape && !known->needs_check)
+		       ? known->shape
+		       : look_at_values(typer, declared, object, pipe, signature, err);
+}
+
+struct shape *typer_shape(struct typer *typer, struct shape *declared, const struct value *object,
+			  const struct value *pipe, struct error *err)
+{
+	return shape_by(typer, declared, object, pipe,
+			signature_of(object, pipe, value_number_kind), err);
+}
+
+struct shape *typer_signed_shape(struct typer *typer, struct shape *declared,
+				 const struct value *object, uint64_t signature, struct error *err)
+{
+	return shape_by(typer, declared, object, NULL, signature, err);
 }

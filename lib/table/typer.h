@@ -6,7 +6,7 @@
 
 /* Ready when zeroed. */
 struct typer {
-	struct known_shape *known; /* by value_signature */
+	struct known_shape *known; /* by the signature and the declared shape */
 	size_t known_count;
 	LIST(struct shape *)
 	families; /* once shapes are many: those that new ones are merged with */
@@ -22,3 +22,7 @@ struct typer {
  */
 struct shape *typer_shape(struct typer *typer, struct shape *declared, const struct value *object,
 			  const struct value *pipe, struct error *err);
+
+/* The same for all of an object whose signature, by value_number_kind, is at hand. */
+struct shape *typer_signed_shape(struct typer *typer, struct shape *declared,
+				 const struct value *object, uint64_t signature, struct error *err);

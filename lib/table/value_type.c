@@ -90,7 +90,7 @@ HOT enum column_type number_type(const struct value *number)
 	return long_number_type(number, is_whole);
 }
 
-HOT enum column_type type_of(const struct value *v)
+enum column_type value_column_type(const struct value *v)
 {
 	static const uint8_t types[] = {
 		[VALUE_NULL] = COLUMN_NULL,  [VALUE_FALSE] = COLUMN_BOOL,
@@ -101,65 +101,13 @@ HOT enum column_type type_of(const struct value *v)
 	return v->type == VALUE_NUMBER ? number_type(v) : types[v->type];
 }
 
-enum column_type value_column_type(const struct value *v)
+_Static_assert(SIGNATURE_SHORT_DIGITS <= DBL_DIG, "a short number fits a double");
+
+unsigned value_number_kind(const struct value *number)
 {
-	return type_of(v);
-}
+	enum column_type type = number_type(number);
 
-/* Two objects with one signature would cost a dead letter, since the sink checks every value. */
-HOT uint64_t mix(uint64_t hash, uint64_t word)
-{
-	unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15;
-
-	return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-HOT uint64_t mix_name(uint64_t hash, const struct value *name)
-{
-	const char *text = name->text;
-
-	if (name->len <= 8)
-		return mix(hash, load_short(text, name->len));
-	const char *last = text + name->len - 8;
-
-	for (; text < last; text += 8)
-		hash = mix(hash, load_word(text));
-	return mix(hash, load_word(last));
-}
-
-static uint64_t mix_items(uint64_t hash, const struct value *array)
-{
-	uint64_t last = 0;
-
-	json_each_item(item, array) {
-		uint64_t own = 1 + type_of(item);
-
-		if (item->type >= VALUE_ARRAY)
-			own = item->type == VALUE_ARRAY ? mix_items(own, item)
-							: value_signature(item, NULL, own);
-		if (own != last)
-			hash = mix(hash, own);
-		last = own;
-	}
-	return mix(hash, ']');
-}
-
-uint64_t value_signature(const struct value *object, const struct value *skip, uint64_t seed)
-{
-	uint64_t hash = mix(seed, '{' << 24);
-
-	json_each_member(name, object) {
-		const struct value *v = name + 1;
-
-		if (v == skip)
-			continue;
-		hash = mix_name(hash + name->len, name);
-		if (v->type == VALUE_STRING)
-			continue;
-		hash = mix(hash, type_of(v));
-		if (v->type >= VALUE_ARRAY)
-			hash = v->type == VALUE_ARRAY ? mix_items(hash, v)
-						      : value_signature(v, NULL, hash);
-	}
-	return mix(hash, '}');
+	if (type == COLUMN_INT53)
+		return SIGN_WHOLE;
+	return type == COLUMN_FLOAT64 ? SIGN_FRACTION : SIGN_OTHER_NUMBER + type;
 }

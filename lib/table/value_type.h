@@ -3,6 +3,7 @@
 #pragma once
 
 #include "table/column.h"
+#include "json/signature.h"
 #include "json/value.h"
 
 /* Text is never taken for a time. A number that no type holds is JSON, which keeps every digit. */
@@ -11,8 +12,5 @@ enum column_type value_column_type(const struct value *v);
 /* Whether a number is one that a double prints as, so that float64 keeps it. */
 bool value_is_double(const struct value *number);
 
-/*
- * A hash of the names in an object and the types of all values in it, less the member whose value
- * is `skip`. A run of like items counts once.
- */
-uint64_t value_signature(const struct value *object, const struct value *skip, uint64_t seed);
+/* The number_kind by which values with one signature have the same types. */
+unsigned value_number_kind(const struct value *number);

@@ -3,6 +3,7 @@
 
 #include "base/cpu.h"
 #include "record/message.h"
+#include "table/value_type.h"
 #include "json/document.h"
 #include "json/write.h"
 
@@ -80,6 +81,21 @@ static void check_edits(struct slice text)
 	buf_free(&scratch);
 }
 
+static void check_signed(struct slice text, const struct value *root)
+{
+	struct scanner scanner = {0};
+	uint64_t signature;
+	struct error err;
+	const struct value *twin =
+		json_scan_signed(&scanner, text, value_number_kind, &signature, &err);
+
+	assert(!root == !twin);
+	assert(!root || memcmp(root, twin, root->span * sizeof(*root)) == 0);
+	assert(!value_is(root, VALUE_OBJECT) ||
+	       signature == signature_of(root, NULL, value_number_kind));
+	scanner_free(&scanner);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct slice text = {(const char *)data, size};
@@ -95,6 +111,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	assert(!root == !twin);
 	assert(!root || memcmp(root, twin, root->span * sizeof(*root)) == 0);
+	check_signed(text, root);
 	check_against_jansson(text, root, &err);
 	check_edits(text);
 	scanner_free(&fast);
