@@ -21,7 +21,8 @@ static struct shape *with_key(struct shape *value, const struct shape *key)
 	return entry->value;
 }
 
-bool typing_set_shape(struct record *rec, struct shape *value, struct shape *key, struct error *err)
+bool typing_join_shapes(struct record *rec, struct shape *value, struct shape *key,
+			struct error *err)
 {
 	if (!value && !record_retype(rec, err))
 		return false;

@@ -60,7 +60,7 @@ struct protobuf_shapes protobuf_shapes_of(const struct proto_message *message, b
 					.main_oneof = main_oneof(message)};
 }
 
-struct shape *protobuf_shape(struct protobuf_shapes *shapes, struct proto_choices choices)
+static struct shape *by_choices(struct protobuf_shapes *shapes, struct proto_choices choices)
 {
 	struct shape *shape = map_get(&shapes->by_choices, key_of(choices));
 
@@ -72,4 +72,21 @@ struct shape *protobuf_shape(struct protobuf_shapes *shapes, struct proto_choice
 	shape = derive(shapes, &(struct derive_choices){choices, -1});
 	map_entry(&shapes->by_choices, key_of(choices))->value = shape;
 	return shape;
+}
+
+struct shape *protobuf_shape(struct protobuf_shapes *shapes, struct proto_choices choices)
+{
+	const struct proto_message *message = shapes->message;
+
+	if (choices.count > 1 || (choices.count && choices.items[0]->parent != message))
+		return by_choices(shapes, choices);
+	if (!shapes->by_member)
+		shapes->by_member = xcalloc(message->field_count + 1, sizeof(struct shape *));
+	size_t index =
+		choices.count ? (size_t)(choices.items[0] - message->fields) : message->field_count;
+	struct shape **known = &shapes->by_member[index];
+
+	if (!*known)
+		*known = by_choices(shapes, choices);
+	return *known;
 }

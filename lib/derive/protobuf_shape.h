@@ -9,6 +9,8 @@ struct protobuf_shapes {
 	struct derive_options options;
 	int main_oneof;
 	struct map by_choices, by_main_choice;
+	/* Saves a hash: the shape with each field as the only choice, and last that with none. */
+	struct shape **by_member;
 };
 
 struct protobuf_shapes protobuf_shapes_of(const struct proto_message *message, bool is_key,

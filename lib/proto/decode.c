@@ -177,7 +177,7 @@ bool proto_put_members(struct proto_decoder *decoder, struct proto_level *level,
 {
 	struct buf *out = decoder->out;
 
-	if (decoder->render.typed)
+	if (decoder->render.typed && message->oneofs.count)
 		note_choices(decoder, level, message);
 	/* Walking bits makes the members of a oneof that are not set cost nothing. */
 	for (size_t word = 0; word <= message->field_count / 64; word++) {

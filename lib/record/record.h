@@ -118,7 +118,15 @@ struct shape *record_shape(const struct record *rec);
 /* The same for a stage that cannot do without. The error says why there is none, and the cure. */
 struct shape *record_need_shape(const struct record *rec, struct error *err);
 
-void record_set_shape(struct record *rec, struct shape *shape);
+/* Private. Takes out what the line says of its shape. */
+void record_unset_shape(struct record *rec);
+
+HOT void record_set_shape(struct record *rec, struct shape *shape)
+{
+	if (unlikely(record_pipe(rec, "shape") || record_pipe(rec, "columns")))
+		record_unset_shape(rec);
+	rec->new_shape = shape;
+}
 
 /* By shape_edited. Does nothing if record_shape gives none. */
 void record_edit_shape(struct record *rec, shape_edit *edit, const struct field *fields,

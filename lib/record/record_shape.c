@@ -38,7 +38,7 @@ struct shape *record_need_shape(const struct record *rec, struct error *err)
 	return shape;
 }
 
-void record_set_shape(struct record *rec, struct shape *shape)
+void record_unset_shape(struct record *rec)
 {
 	if (record_has_shape(rec) && !rec->new_shape)
 		record_unset_pipe(rec, "shape");
@@ -46,7 +46,6 @@ void record_set_shape(struct record *rec, struct shape *shape)
 		record_unset_pipe(rec, "columns");
 		rec->defines_shape = true;
 	}
-	rec->new_shape = shape;
 }
 
 void record_edit_shape(struct record *rec, shape_edit *edit, const struct field *fields,

@@ -104,11 +104,15 @@ static bool edited(const struct record *rec)
 
 static void put_shape(const struct record *rec, struct buf *out)
 {
+	static const char start[] = "\"shape\":\"";
+
 	json_put_comma(out);
-	buf_add_slice(out, SLICE("\"shape\":\""));
-	buf_add(out, rec->new_shape->name, SHAPE_NAME_LEN);
-	buf_add_char(out, '"');
-	if (rec->defines_shape) {
+	char *to = buf_reserve(out, sizeof(start) + SHAPE_NAME_LEN);
+
+	to = mempcpy(mempcpy(to, start, strlen(start)), rec->new_shape->name, SHAPE_NAME_LEN);
+	*to++ = '"';
+	buf_end_at(out, to);
+	if (unlikely(rec->defines_shape)) {
 		buf_add_slice(out, SLICE(",\"columns\":"));
 		buf_add_slice(out, rec->new_shape->columns);
 	}

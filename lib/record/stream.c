@@ -276,9 +276,11 @@ enum stream_event stream_next(struct stream *stream, struct record **rec, int64_
 HOT void write_line(struct record *rec, struct buf *out)
 {
 	static struct shape_set defined;
+	bool may_be_new =
+		rec->new_shape ? !shape_set_has(&defined, rec->new_shape) : record_has_shape(rec);
 
 	/* Dead letters may be led off, and so define nothing for the records after them. */
-	if (unlikely(record_has_shape(rec)) && !record_is_dead(rec))
+	if (unlikely(may_be_new) && !record_is_dead(rec))
 		record_define_shape(rec, repeats_columns ? NULL : &defined);
 	record_write(rec, out);
 	buf_add_char(out, '\n');

@@ -71,6 +71,11 @@ struct shape_set {
 	size_t count, capacity;
 };
 
+static inline bool shape_set_has(const struct shape_set *set, const struct shape *shape)
+{
+	return shape->number < set->count && set->items[shape->number];
+}
+
 /* Returns whether the shape is new to the set. */
 static inline bool shape_set_add(struct shape_set *set, const struct shape *shape)
 {
