@@ -9,12 +9,23 @@
 #define MAX_NAMES_WHEN_SHORT 100
 #define SHORT_OF_ROOM_BYTES (2 * SHAPES_MANY_BYTES)
 #define KNOWN_SLOTS 32768
+#define MAX_CHECKS ((size_t)8 * KNOWN_SLOTS)
 #define MAX_SHAPES_BYTES (4 * SHAPES_MANY_BYTES)
 
 struct known_shape {
 	uint64_t signature;
-	struct shape *shape; /* NULL if the slot is free */
-	bool needs_check;    /* a column takes some values of their type, and not others */
+	struct shape *shape;		   /* NULL if the slot is free */
+	uint32_t first_check, check_count; /* in the typer's `checks` */
+};
+
+/*
+ * A member whose column takes some values of their type and not others, as a timestamp does of
+ * strings. Objects with one signature have it in the same place.
+ */
+struct member_check {
+	uint32_t place;
+	uint32_t inner; /* so many checks follow for its own members; if 0, it is checked whole */
+	const struct column *column;
 };
 
 HOT bool takes_scalar(struct typer *typer, const struct column *column, const struct value *v)
@@ -299,13 +310,66 @@ HOT struct known_shape *slot_for(struct typer *typer, uint64_t signature)
 	}
 }
 
-static void remember(struct typer *typer, struct known_shape known)
+static void list_checks(struct typer *typer, const struct column *parent,
+			const struct value *object, const struct value *skip)
 {
-	if (typer->known_count == KNOWN_SLOTS / 2) {
-		memset(typer->known, 0, KNOWN_SLOTS * sizeof(*typer->known));
-		typer->known_count = 0;
+	size_t next = 0;
+	uint32_t place = 0;
+
+	json_each_member(name, object) {
+		if (name + 1 == skip)
+			continue;
+		const struct column *field = field_for(typer, parent, name, &next);
+		size_t own = typer->checks.count;
+
+		LIST_PUSH(&typer->checks, (struct member_check){place++, 0, field});
+		if (field && field->type == COLUMN_STRUCT && name[1].type == VALUE_OBJECT) {
+			list_checks(typer, field, name + 1, NULL);
+			typer->checks.items[own].inner = typer->checks.count - own - 1;
+			if (typer->checks.items[own].inner)
+				continue;
+		} else if (field) {
+			typer->has_read_content = false;
+			if (!takes(typer, field, name + 1) || typer->has_read_content)
+				continue;
+		}
+		typer->checks.count = own;
 	}
-	*slot_for(typer, known.signature) = known;
+}
+
+static bool passes(struct typer *typer, const struct member_check *check, size_t count,
+		   const struct value *object, const struct value *skip)
+{
+	const struct member_check *end = check + count;
+	uint32_t place = 0;
+
+	json_each_member(name, object) {
+		if (name + 1 == skip || place++ != check->place)
+			continue;
+		if (check->inner ? name[1].type != VALUE_OBJECT ||
+					   !passes(typer, check + 1, check->inner, name + 1, NULL)
+				 : !takes(typer, check->column, name + 1))
+			return false;
+		check += 1 + check->inner;
+		if (check == end)
+			return true;
+	}
+	return false;
+}
+
+static void remember(struct typer *typer, uint64_t signature, struct shape *shape,
+		     const struct value *object, const struct value *pipe)
+{
+	if (typer->known_count == KNOWN_SLOTS / 2 || typer->checks.count > MAX_CHECKS) {
+		memset(typer->known, 0, KNOWN_SLOTS * sizeof(*typer->known));
+		typer->known_count = typer->checks.count = 0;
+	}
+	size_t first = typer->checks.count;
+
+	if (typer->has_read_content)
+		list_checks(typer, &shape->table, object, pipe);
+	*slot_for(typer, signature) =
+		(struct known_shape){signature, shape, first, typer->checks.count - first};
 	typer->known_count++;
 }
 
@@ -313,18 +377,19 @@ static struct shape *look_at_values(struct typer *typer, struct shape *declared,
 				    const struct value *object, const struct value *pipe,
 				    uint64_t signature, struct error *err)
 {
-	struct shape *known = slot_for(typer, signature)->shape;
+	const struct known_shape *known = slot_for(typer, signature);
 
-	if (known && takes_within(typer, &known->table, object, pipe))
-		return known;
+	if (known->shape && passes(typer, &typer->checks.items[known->first_check],
+				   known->check_count, object, pipe))
+		return known->shape;
 	typer->has_retyped = typer->has_read_content = false;
 	struct shape *shape = declared && takes_within(typer, &declared->table, object, pipe)
 				      ? declared
 				      : work_out(typer, declared, object, pipe, err);
 
 	/* The next value may well fit the column that this one did not. */
-	if (shape && !known && !typer->has_retyped)
-		remember(typer, (struct known_shape){signature, shape, typer->has_read_content});
+	if (shape && !known->shape && !typer->has_retyped)
+		remember(typer, signature, shape, object, pipe);
 	return shape;
 }
 
@@ -334,7 +399,7 @@ HOT struct shape *shape_by(struct typer *typer, struct shape *declared, const st
 	signature += declared ? declared->number + 1 : 0;
 	const struct known_shape *known = slot_for(typer, signature);
 
-	return likely(known->shape && !known->needs_check)
+	return likely(known->shape && !known->check_count)
 		       ? known->shape
 		       : look_at_values(typer, declared, object, pipe, signature, err);
 }

@@ -8,6 +8,7 @@
 struct typer {
 	struct known_shape *known; /* by the signature and the declared shape */
 	size_t known_count;
+	LIST(struct member_check) checks;
 	LIST(struct shape *)
 	families; /* once shapes are many: those that new ones are merged with */
 	struct cell_converter converter;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/map.h"
+#include "table/notation.h"
 #include "table/typer.h"
 #include "table/value_type.h"
 #include "tap.h"
@@ -95,6 +96,61 @@ static void compare_with_plain_ways(void)
 	   "a known signature gives the shape that the values give");
 }
 
+/* Text that is a date or not, and numbers that are an int32 or not, behind lists of any length. */
+static void add_dated(struct buf *text, int depth)
+{
+	static const char *const days[] = {"\"2024-02-29\"", "\"2024-03-01\"", "\"2025-01-01\"",
+					   "\"2025-02-29\""};
+	static const char *const numbers[] = {"1", "2", "3", "2147483648"};
+
+	buf_add_str(text, "{\"days\":[");
+	for (int count = (int)(seeded_random() % 3); count--;) {
+		json_put_comma(text);
+		buf_add_str(text, PICK(days));
+	}
+	buf_printf(text, "],\"text\":%s", PICK(days));
+	if (depth && seeded_random() % 2) {
+		buf_add_str(text, ",\"in\":");
+		add_dated(text, depth - 1);
+	}
+	if (seeded_random() % 2)
+		buf_printf(text, ",\"day\":%s", PICK(days));
+	buf_printf(text, ",\"%s\":%s}", seeded_random() % 2 ? "n" : "new", PICK(numbers));
+}
+
+static bool content_is_checked(void)
+{
+#define DATED "{\"days\":[\"list\",\"date\"],\"text\":\"string\",\"day\":\"date\",\"n\":\"int32\""
+	static struct scanner scanner;
+	static struct typer typer, plain;
+	struct buf fields = {0}, text = {0};
+	struct column table;
+	bool same = true;
+
+	if (!notation_read(&table, json_scan(&scanner, SLICE(DATED ",\"in\":" DATED "}}"), &err),
+			   &err))
+		die("%s", err.message);
+	struct shape *declared = shape_of(table, &err);
+
+	for (int round = 0; round < ROUNDS / 4; round++) {
+		fields.len = text.len = 0;
+		add_dated(&fields, 1);
+		struct shape *expected = typer_signed_shape(
+			&plain, declared, json_scan(&scanner, buf_slice(&fields), &err),
+			seeded_random(), &err);
+
+		buf_add_str(&text, round % 2 ? "{\"_pipe\":{}," : "{");
+		buf_add_slice(&text, slice_after(buf_slice(&fields), 1));
+		const struct value *object = json_scan(&scanner, buf_slice(&text), &err);
+
+		same &= typer_shape(&typer, declared, object, value_get(object, "_pipe"), &err) ==
+			expected;
+	}
+	buf_free(&fields);
+	buf_free(&text);
+	return same;
+}
+
 static uint64_t signature_for(const char *text)
 {
 	static struct scanner scanner;
@@ -132,6 +188,7 @@ static bool every_byte_of_a_name_counts(void)
 int main(void)
 {
 	compare_with_plain_ways();
+	ok(content_is_checked(), "so it does if declared columns take only some values of a type");
 	ok(every_byte_of_a_name_counts(), "every byte of a name counts, and so does its length");
 	ok(signature_for("{\"a\":[1],\"b\":true,\"c\":0.5}") ==
 		   signature_for("{ \"a\":[2,9007199254740991],\"b\":false,\"c\":1e2}"),
