@@ -1,5 +1,6 @@
 #include "cdc/partition.h"
 #include "cdc/placeholder.h"
+#include "cdc/row_numbers.h"
 #include "cdc/unwrap.h"
 #include "record/filter.h"
 
@@ -36,6 +37,7 @@ int main(int argc, char **argv)
 	options.strict = stream.strict;
 	int status = filter_run(&stream, cdc_unwrap, cdc_unwrapper_new(&options));
 
+	cdc_row_numbers_finish();
 	cdc_partitions_leave_notes();
 	return status;
 }

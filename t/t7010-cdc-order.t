@@ -178,6 +178,35 @@ test_expect_success 'a repeated change that starts from the latest row is no cop
 	cdc-unwrap --strict onwards onwards | newest | test_lines c
 '
 
+test_expect_success 'without the old row, a repeat stops the run at the next position or the end; offsets then mend it' '
+	{ my u 1 1 871 0 a && my u 1 1 871 1 b && my u 1 1 871 0 a; } >again
+	without_offsets <again | test_expect_code 1 cdc-unwrap >stored 2>err
+	test_grep "position 871 of the binlog.*keep _pipe" err
+	{ topic <again | cdc-unwrap --strict && cat stored; } | newest | test_lines a
+	{ cat again && my u 2 1 900 0 later; } | without_offsets | test_expect_code 1 cdc-unwrap >out
+	test_no_grep later out
+	# The connector was stopped twice, and went back further the second time.
+	{ cat again && my u 2 1 500 0 c && sed 2q again; } | without_offsets | cdc-unwrap --strict | newest | test_lines "b c"
+'
+
+test_expect_success 'rows of two partitions that are sent again need --key' '
+	{ my u 2 1 871 1 b && my u 1 1 871 0 a; } | cut -d " " -f 2 >turns
+	test_expect_code 1 cdc-unwrap turns turns 2>err
+	test_grep "give --key" err
+	cdc-unwrap --strict --key id turns turns | newest | test_lines "a b"
+'
+
+test_expect_success 'a position is still known after 50,000 changes of other partitions' '
+	update() { my u "$@" | cut -d " " -f 2; }
+	others() { seq "$1" "$2" | sed "s/.*/$(update "&" 1 "&" 0)/"; }
+	{ others 1000 50990 && update 1 1 871 1 old && others 60000 109990 && update 1 1 871 0 new; } |
+		test_expect_code 1 cdc-unwrap --key id >/dev/null
+'
+
+test_expect_success 'a short history gives the right rows or a stop, and with offsets the right rows' '
+	"$PYTHON" "$T/oracles/row_numbers.py" 3 200
+'
+
 # moves OLD NEW: events from before and after the source became another server, in two partitions.
 moves() {
 	{

@@ -85,7 +85,8 @@ bool cdc_change_find_sequence(struct cdc_change *c, const struct cdc_unwrap_opti
 				 c->time,
 				 &options->key,
 				 record_pipe(c->rec, "key"),
-				 .is_alone = !c->is_typed && !stage_self.in_batch};
+				 .is_alone = !c->is_typed && !stage_self.in_batch,
+				 .is_replay = value_is(record_pipe(c->rec, "retry"), VALUE_TRUE)};
 
 	c->seq = cdc_sequence_start(c->epoch);
 	if (options->dump)
@@ -100,12 +101,6 @@ bool cdc_change_find_sequence(struct cdc_change *c, const struct cdc_unwrap_opti
 					     "name the fields that order changes with --seq");
 	case ORDER_BEGAN_ANEW:
 		stop_at_new_log(c);
-	case ORDER_NEEDS_OFFSET:
-		output_flush();
-		die("%s: rows are numbered anew within one position of the binlog, as in a "
-		    "compressed transaction, and only Kafka's offsets can order them; read the "
-		    "events with kconsume, and keep _pipe",
-		    place_of(c));
 	case ORDER_DOUBTFUL:
 		/* Scripts from before shapes may be strict, and rely on passing here. */
 		if (!doubt(c, options->strict && c->is_typed, err))

@@ -1,9 +1,8 @@
 #include "cdc/log_order.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/set.h"
+#include "cdc/row_numbers.h"
 
 /* Above every Kafka offset, so that a tombstone ordered by its offset never beats the log. */
 #define LOG_MARK (1ULL << 63)
@@ -185,86 +184,6 @@ static bool read_binlog_position(const struct cdc_event *event, uint64_t *number
 	return dot && slice_to_uint64(slice_after(name, dot + 1 - name.data), number);
 }
 
-/* Of a flattened row's members. */
-static bool differs_when_resent(const struct value *name)
-{
-	return value_equals(name, SLICE("__ts_ms")) || value_equals(name, SLICE("__ts_us")) ||
-	       value_equals(name, SLICE("__ts_ns")) || value_equals(name, SLICE("_pipe"));
-}
-
-static uint64_t hash_columns(const struct value *image)
-{
-	uint64_t hash = 0;
-
-	if (value_is(image, VALUE_OBJECT))
-		json_each_member(name, image)
-			if (!differs_when_resent(name)) {
-				hash = 31 * hash + cdc_hash(value_json(name));
-				hash = 31 * hash + cdc_hash(value_json(name + 1));
-			}
-	return hash;
-}
-
-/* The highest change of a key at this position. */
-struct latest {
-	uint64_t rank;	  /* 0 before the first */
-	uint64_t columns; /* the hash of the row that it left; 0 for none */
-};
-
-static struct latest *latest_of(struct cdc_ordering *o, const struct value *image, uint64_t row)
-{
-	scratch.len = 0;
-	for (size_t i = 0; i < o->key->count; i++) {
-		const struct value *v = value_get(image, o->key->items[i]);
-
-		buf_add_slice(&scratch, v ? value_json(v) : SLICE(""));
-		buf_add_char(&scratch, ',');
-	}
-	if (!o->key->count && !value_missing(o->message_key))
-		buf_add_slice(&scratch, value_json(o->message_key));
-	else if (!o->key->count)
-		buf_add_uint(&scratch, row);
-	struct map_entry *entry = map_entry(&o->partition->ranks, buf_slice(&scratch));
-
-	return entry->value ? entry->value : (entry->value = NEW(struct latest));
-}
-
-static bool supersede(struct latest *latest, uint64_t rank, uint64_t columns)
-{
-	if (rank <= latest->rank)
-		return false;
-	*latest = (struct latest){rank, columns};
-	return true;
-}
-
-/*
- * In a compressed transaction all statements have one position, and each counts its rows from 0.
- * A copy of a change, or a row from another partition, is no sign of that.
- */
-static bool ranks_below_earlier_change(struct cdc_ordering *o, uint64_t row)
-{
-	struct cdc_partition *p = o->partition;
-	const uint64_t *now = o->place.sections;
-
-	if (memcmp(now, p->memory.last.sections, 2 * sizeof(*now)) != 0) {
-		map_free(&p->copies, NULL);
-		map_free(&p->ranks, free);
-	}
-	const struct value *image = o->event->row.value, *before = o->event->before.value;
-	uint64_t columns = hash_columns(image), finds = hash_columns(before);
-	uint64_t copy[] = {now[2], columns, finds};
-	struct latest *latest = latest_of(o, image, row);
-	struct latest *of_old_key = value_missing(before) ? latest : latest_of(o, before, row);
-
-	/* What starts from the row that a higher change left may be a repeat, and no copy. */
-	if (!set_add(&p->copies, (struct slice){(const char *)copy, sizeof(copy)}))
-		return now[2] < of_old_key->rank && finds == of_old_key->columns;
-	if (!supersede(latest, now[2], o->event->kind == EVENT_DELETE ? 0 : columns))
-		return true;
-	/* An update that changes the key deletes the old one. */
-	return of_old_key != latest && !supersede(of_old_key, now[2], 0);
-}
-
 /* The binlog is in commit order. The first change may share the snapshot's position. */
 static enum cdc_order_outcome order_mysql(struct cdc_ordering *o, uint64_t number, uint64_t pos)
 {
@@ -288,8 +207,9 @@ static enum cdc_order_outcome order_mysql(struct cdc_ordering *o, uint64_t numbe
 		set_place(o, number, pos, LOG_MARK | o->kafka->offset);
 	else
 		set_place(o, number, pos, 4 * (row + 1) + rank(o->event));
-	return !o->kafka && ranks_below_earlier_change(o, row) ? ORDER_NEEDS_OFFSET
-							       : compare_with_highest(o, 2, true);
+	if (!o->kafka && !o->is_replay)
+		cdc_row_numbers_check(o, row);
+	return compare_with_highest(o, 2, true);
 }
 
 static enum cdc_order_outcome find_place(struct cdc_ordering *o)

@@ -15,6 +15,7 @@ struct cdc_ordering {
 	 * snapshot of PostgreSQL then ranks lowest, which the next run need not know.
 	 */
 	bool is_alone;
+	bool is_replay; /* of a dead letter, and so in no order */
 
 	/* The outcome. */
 	struct cdc_place place;
@@ -24,10 +25,9 @@ struct cdc_ordering {
 enum cdc_order_outcome {
 	ORDER_NO_POSITION,
 	ORDER_FOUND,
-	ORDER_DOUBTFUL,	   /* it may rank below a snapshot that an earlier run has read */
-	ORDER_BEGAN_ANEW,  /* it is newer than an event with a higher position */
-	ORDER_NEEDS_OFFSET /* of a compressed transaction */
+	ORDER_DOUBTFUL,	 /* it may rank below a snapshot that an earlier run has read */
+	ORDER_BEGAN_ANEW /* it is newer than an event with a higher position */
 };
 
-/* Also keeps in the partition what the next event needs. */
+/* Also keeps in the partition what the next event needs. cdc/row_numbers.h may stop the run. */
 enum cdc_order_outcome cdc_log_order(struct cdc_ordering *o);

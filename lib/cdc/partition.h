@@ -31,8 +31,6 @@ struct cdc_partition {
 	struct buf table;  /* of the last event */
 	bool is_known;	   /* no snapshot that matters can have gone by unseen */
 	bool is_beginning; /* nothing but a first snapshot and its first transaction has come */
-	/* Of MySQL's changes without an offset, at the last position: each, and each key's rank. */
-	struct map copies, ranks;
 
 	/* Private. */
 	char *note_name;
