@@ -55,6 +55,14 @@ struct time.StructuredDate | {"year":2024,"month":2,"day":30} | {"year":2024,"mo
 struct time.StructuredZonedTimestamp | {"year":10000,"month":1,"day":1,"offsetSeconds":3600} | ~timestamp "9999-12-31T23:00:00Z"
 struct time.StructuredTime | {"hour":1,"second":3,"picoseconds":123456000000} | ~time "01:00:03.123456"
 struct time.StructuredDuration | {"seconds":-3,"picoseconds":-500000000000} | ~interval "P0Y0M0DT0H0M-3.500S"
+struct time.StructuredTimePrecision9 | {"hour":1,"picoseconds":500000000000,"precision":9} | ~time "01:00:00.500"
+struct time.StructuredTimestampPrecision12 | {"year":2024,"month":2,"day":3,"hour":4} | ~datetime "2024-02-03T04:00:00"
+struct time.StructuredZonedTimestampPrecision0SourceColumn6174 | {"year":2024,"month":2,"day":3,"offsetSeconds":-60} | ~timestamp "2024-02-03T00:01:00Z"
+struct time.StructuredZonedTimeSourceColumn6174 | {"hour":3,"offsetSeconds":3600} | ~time "02:00:00"
+struct time.StructuredDateSourceColumn6174 | {"year":2024,"month":2,"day":3} | ~date "2024-02-03"
+struct time.StructuredDurationDayTimePrecision6 TIME,6 | {"hours":-838,"minutes":-59} | ~interval "P0Y0M0DT-838H-59M0S"
+struct time.StructuredDurationMonthDayTimePrecision6 | {"months":14,"days":-3} | ~interval "P1Y2M-3DT0H0M0S"
+struct time.StructuredDurationYearMonth | {"years":2} | ~interval "P2Y0M0DT0H0M0S"
 string time.IsoDate | "soon" | ~column v: \"soon\" is no DATE
 END
 
@@ -146,6 +154,7 @@ cat >avro <<'END'
 {"type":"array","items":["null","string"],"s":"_NUMERIC"} | 02 02 06 4e 41 4e 00 | ["NAN"] ["list-with-nulls","decimal"] [null] 02 00 00
 {"type":"int","n":"time.Date"} | fe ff ff ff 0f | ~"9999-12-31" "date" "9999-12-31"
 {"type":"record","name":"D","n":"time.StructuredDate","fields":[{"name":"year","type":"int"},{"name":"month","type":"int"},{"name":"day","type":"int"}]} | 02 04 06 | ~"date" "0001-02-03" field f: "0001-02-03" does not fit
+{"type":"record","name":"T","n":"time.StructuredTimePrecision9SourceColumn66","fields":[{"name":"hour","type":"int"}]} | 04 | ~"time" "02:00:00"
 END
 
 test_expect_success 'an Avro converter says the same in its schema, and avro-encode undoes what avro-decode did' '

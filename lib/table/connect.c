@@ -57,6 +57,21 @@ static const struct named_type debezium_types[] = {
 	{0},
 };
 
+/* A structured time may be named as in StructuredDurationDayTimePrecision9SourceColumn6174. */
+static struct slice without_qualifiers(struct slice name)
+{
+	static const char *const qualifiers[] = {"SourceColumn", "Precision", "YearMonth",
+						 "MonthDayTime", "DayTime"};
+
+	for (size_t i = 0; i < COUNT(qualifiers); i++) {
+		const char *at = memmem(name.data, name.len, qualifiers[i], strlen(qualifiers[i]));
+
+		if (at)
+			name.len = at - name.data;
+	}
+	return name;
+}
+
 static struct connect_type type_named(struct slice name, bool typed)
 {
 	const struct named_type *known = NULL;
@@ -66,6 +81,8 @@ static struct connect_type type_named(struct slice name, bool typed)
 	else if (slice_starts(name, CONNECT))
 		known = connect_types;
 	name = slice_without_prefix(name, known == connect_types ? CONNECT : DEBEZIUM);
+	if (slice_starts(name, "time.Structured"))
+		name = without_qualifiers(name);
 	for (; known && known->name; known++)
 		if (slice_is(name, known->name) && (typed || !known->needs_typed))
 			return (struct connect_type){
