@@ -95,6 +95,16 @@ test_expect_success 'a table without a key has a shape without one, and its dele
 	jq "._kafka_offset == ._pipe.offset" keyless | test_lines true true
 '
 
+test_expect_success "a null in the JSON converter's wrapper is no key either" '
+	{ shop c "after: {who: \"a\"}" && shop d "before: {who: \"a\"}" &&
+		echo "{\"_pipe\":{\"topic\":\"routed\",\"partition\":0,\"offset\":2,\"value\":null}}"; } >events
+	for form in . tojson; do
+		jq -c "._pipe.key = ({schema: null, payload: null} | $form)" events | cdc-unwrap --typed --strict >wrapped
+		jq -r "\"\(._op) \(.who)\"" wrapped | test_lines "upsert a" "delete a"
+		columns <wrapped | test_cmp <(columns <keyless) -
+	done
+'
+
 test_expect_success 'a key that is bare or not decoded does not pass for none' '
 	for value in a b; do shop u "after: {id: 42, v: \"$value\"}" "\"42\""; done >bare-key
 	test_expect_code 1 cdc-unwrap --typed --strict bare-key 2>err

@@ -84,7 +84,7 @@ bool cdc_change_find_sequence(struct cdc_change *c, const struct cdc_unwrap_opti
 				 c->kafka,
 				 c->time,
 				 &options->key,
-				 record_pipe(c->rec, "key"),
+				 c->key,
 				 .is_alone = !c->is_typed && !stage_self.in_batch,
 				 .is_replay = value_is(record_pipe(c->rec, "retry"), VALUE_TRUE)};
 

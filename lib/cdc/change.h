@@ -7,6 +7,7 @@
 struct cdc_change {
 	struct record *rec;
 	struct cdc_event event;
+	const struct value *key;      /* the message's, as it came; NULL for none */
 	const struct position *kafka; /* or NULL */
 	struct cdc_partition *partition;
 	uint32_t epoch;

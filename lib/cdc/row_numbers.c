@@ -87,7 +87,7 @@ static struct trail *trail_of(const struct cdc_ordering *o, const struct value *
 		buf_add_slice(&name, v ? value_json(v) : SLICE(""));
 		buf_add_char(&name, ',');
 	}
-	if (!o->key->count && !value_missing(o->message_key))
+	if (!o->key->count && o->message_key)
 		buf_add_uint(&name, cdc_hash(value_json(o->message_key)));
 	struct map_entry *entry = map_entry(&trails, buf_slice(&name));
 
@@ -141,7 +141,7 @@ void cdc_row_numbers_finish(void)
 void cdc_row_numbers_check(const struct cdc_ordering *o, uint64_t row)
 {
 	const struct value *image = o->event->row.value, *before = o->event->before.value;
-	bool has_key = o->key->count || !value_missing(o->message_key);
+	bool has_key = o->key->count || o->message_key;
 	uint64_t rank = has_key ? o->place.sections[2] : row;
 
 	if (compare_positions(&o->place, &unfinished.place) > 0)

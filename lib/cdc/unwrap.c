@@ -68,11 +68,21 @@ static void put_meta(struct buf *out, const struct position *position)
 	}
 }
 
+/* The JSON converter may wrap a key that is null. Few other keys need parsing to tell that. */
+static const struct value *message_key(struct unwrapper *u, const struct record *rec)
+{
+	const struct value *key = record_pipe(rec, "key");
+
+	if (key && memmem(key->text, key->len, "null", strlen("null")) &&
+	    value_missing(cdc_columns_read_key(&u->columns, rec).value))
+		return NULL;
+	return key;
+}
+
 /* Only a shape can tell the stages that follow. */
 static bool has_no_key(const struct unwrapper *u, const struct cdc_change *c)
 {
-	return c->shape && !u->options.key.count && value_missing(record_pipe(c->rec, "key")) &&
-	       !record_pipe(c->rec, "key_b64");
+	return c->shape && !u->options.key.count && !c->key && !record_pipe(c->rec, "key_b64");
 }
 
 /* The columns that we add, and the closing brace. */
@@ -252,6 +262,7 @@ static bool rewrite_translated(struct unwrapper *u, const struct cdc_change *mes
 		slice_split(&rest, '\n', &line);
 		if (!record_parse(c.rec, line, err) || !cdc_event_read(&c.event, c.rec, err))
 			return false;
+		c.key = message_key(u, c.rec);
 		c.time = cdc_event_time(&c.event);
 		if (message->event.envelope != ENVELOPE_TOMBSTONE)
 			name_table(u, &c);
@@ -305,11 +316,9 @@ static bool needs_translation(struct unwrapper *u, const struct cdc_change *c)
 /* Whether this is the tombstone that Debezium sends after each delete. Notes deletes for that. */
 static bool repeats_delete(const struct cdc_change *c)
 {
-	const struct value *key = record_pipe(c->rec, "key");
+	const struct value *key = c->key ? c->key : record_pipe(c->rec, "key_b64");
 	uint64_t *deleted_key = &c->partition->memory.deleted_key;
 
-	if (!key)
-		key = record_pipe(c->rec, "key_b64");
 	if (c->event.envelope == ENVELOPE_TOMBSTONE)
 		return !key || cdc_hash(value_json(key)) == *deleted_key;
 	*deleted_key = c->event.kind == EVENT_DELETE && key ? cdc_hash(value_json(key)) : 0;
@@ -340,6 +349,7 @@ enum verdict cdc_unwrap(struct record *rec, void *unwrapper)
 		return record_reject(rec, &err);
 	if (record_position(rec, &position, &u->topic) && !position.is_file)
 		c.kafka = &position;
+	c.key = message_key(u, rec);
 	c.time = cdc_event_time(&c.event);
 	c.epoch = epoch_of(u, &c);
 	c.partition = cdc_partition_of(rec, c.kafka, &c.event, c.epoch);
