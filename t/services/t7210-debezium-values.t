@@ -51,6 +51,8 @@ connector pg_default column.propagate.source.type=none decimal.handling.mode=pre
 connector pg_iso time.precision.mode=isostring binary.handling.mode=hex hstore.handling.mode=map
 connector pg_connect time.precision.mode=connect decimal.handling.mode=double
 connector pg_nanos time.precision.mode=nanoseconds
+connector pg_micros time.precision.mode=microseconds
+connector pg_mixed time.precision.mode=adaptive_time_microseconds
 connector pg_parts time.precision.mode=structured
 connector my
 connector my_avro "${AVRO_CONVERTER[@]}" table.include.list=shop.late
@@ -58,10 +60,12 @@ connector my_parts time.precision.mode=structured decimal.handling.mode=precise 
 connector my_default column.propagate.source.type=none decimal.handling.mode=precise enable.time.adjuster=true
 connector my_iso time.precision.mode=isostring
 connector my_connect time.precision.mode=connect
+connector my_micros time.precision.mode=microseconds
+connector my_nanos time.precision.mode=nanoseconds
 # shellcheck disable=SC2034
-PG=(pg pg_avro pg_default pg_iso pg_connect pg_nanos pg_parts)
+PG=(pg pg_avro pg_default pg_iso pg_connect pg_nanos pg_micros pg_mixed pg_parts)
 # shellcheck disable=SC2034
-MY=(my my_avro my_default my_iso my_connect my_parts)
+MY=(my my_avro my_default my_iso my_connect my_micros my_nanos my_parts)
 
 # shellcheck disable=SC2034
 large=(text bytea jsonb hstore numeric "text[]" "integer[]" "date[]" "uuid[]" "float8[]" "smallint[]" "inet[]" "mood[]" varbit)
