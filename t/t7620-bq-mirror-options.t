@@ -45,6 +45,33 @@ test_expect_success 'a column that is no longer excluded gets the values that we
 '
 
 fresh
+test_expect_success 'a name with a space is quoted, and a misspelt one is noticed where a scheduler runs table by table' '
+	events t "id*:int32 v:string w:string" "{id: 1, v: \"x\", w: \"y\"} | c(10)" | sed "s/\"v\"/\"v #1\"/g" | stage
+	echo "* --exclude \"v #1\",$(printf "\47w 2\47") # both" >settings
+	for operand in --list public_t; do
+		mirror --settings settings $operand
+		sed -n "s/.*excludes the column//p" err | test_lines " w 2, which no table has"
+	done
+	rows t | test_lines "1 y"
+'
+
+fresh
+test_expect_success 'ending an exclusion after staging has expired takes a new snapshot' '
+	land t "id*:int32 v:string" "{id: 1, v: \"x\"} | c(10)"
+	arrived_at t 2020-01-01
+	jq -n "{creationTime: \"1\"}" | patch_table $staging.public_t
+	mirror --settings <(echo "* --exclude v")
+	jq -n "{timePartitioning: {type: \"DAY\", field: \"_arrived_at\", expirationMs: \"259200000\"}}" |
+		patch_table $staging.public_t
+	test_expect_code 1 mirror
+	test_grep "old values of a column that was excluded.*--sweep --since 1970-01-01" err
+	land t "id*:int32 v:string" "{id: 1, v: \"y\"} | last_r(20)"
+	mirror --sweep --since 1970-01-01
+	mirror
+	rows t | test_lines "1 y"
+'
+
+fresh
 export columns="id*:int32 at:timestamp ssn:string"
 test_expect_success 'a file sets partitions, clustering, styles and exclusions, also as Windows saves it' '
 	for table in a b; do
@@ -107,6 +134,7 @@ test_expect_success 'wrong options and settings are refused before anything runs
 		t --history=yes|--history takes no value
 		t --key|--key needs a value
 		t --granularity week|--granularity: .*month
+		t --exclude "a b|a quote is not closed
 		--history|a line starts with a table
 	EOT
 	test_expect_code 2 mirror --target "test.$staging"

@@ -30,21 +30,6 @@ static struct strings list_tables(const struct mirror_run_options *options, stru
 	return tables;
 }
 
-void mirror_list(const struct mirror_run_options *options, struct bigquery *bq)
-{
-	struct strings tables = list_tables(options, bq);
-
-	for (size_t i = 0; i < tables.count; i++) {
-		struct table_name name =
-			mirror_table_name("--staging", options->staging, tables.items[i]);
-		json_t *table = mirror_get_table(bq, &name);
-
-		if (mirror_is_staging(table))
-			buf_printf(&output, "%s\n", name.table);
-		json_decref(table);
-	}
-}
-
 /* A slip here would put the column into the target. */
 static void mention_unknown_exclusions(const struct mirror_run_options *options,
 				       struct bigquery *bq, struct strings tables)
@@ -68,6 +53,43 @@ static void mention_unknown_exclusions(const struct mirror_run_options *options,
 	}
 	for (size_t i = 0; i < unknown.count; i++)
 		report("--settings excludes the column %s, which no table has", unknown.items[i]);
+}
+
+void mirror_list(const struct mirror_run_options *options, struct bigquery *bq)
+{
+	struct strings tables = list_tables(options, bq);
+
+	mention_unknown_exclusions(options, bq, tables);
+	for (size_t i = 0; i < tables.count; i++) {
+		struct table_name name =
+			mirror_table_name("--staging", options->staging, tables.items[i]);
+		json_t *table = mirror_get_table(bq, &name);
+
+		if (mirror_is_staging(table))
+			buf_printf(&output, "%s\n", name.table);
+		json_decref(table);
+	}
+}
+
+/* Looking at every table is too much for each task of a scheduler, but not for a table's first. */
+static bool needs_exclusions_checked(const struct dataset_run *run)
+{
+	bool lacks_target = false;
+
+	if (!run->were_named || !settings_excluded_by_patterns(&run->options->settings).count)
+		return !run->were_named;
+	for (size_t i = 0; !lacks_target && i < run->tables.count; i++) {
+		if (!table_name_is_valid(run->tables.items[i]))
+			continue;
+		struct table_name name =
+			mirror_table_name("--target", run->options->target, run->tables.items[i]);
+		struct error ignored;
+		json_t *table;
+
+		lacks_target = tables_get(run->bq, &name, &table, &ignored) != TABLES_DONE;
+		json_decref(table);
+	}
+	return lacks_target;
 }
 
 static void mention_dead_letters(const struct mirror_run_options *options, struct bigquery *bq)
@@ -138,13 +160,13 @@ enum exit_status mirror_dataset(const struct mirror_dataset_options *options, st
 	struct strings found = list_tables(run.options, bq);
 
 	settings_mention_unused(&run.options->settings, found);
-	if (!names.count)
-		mention_unknown_exclusions(run.options, bq, found);
-	mention_dead_letters(run.options, bq);
 	for (size_t i = 0; i < names.count; i++)
 		LIST_PUSH(&run.tables, settings_table_name(slice_of(names.items[i])));
 	if (!names.count)
 		run.tables = found;
+	if (needs_exclusions_checked(&run))
+		mention_unknown_exclusions(run.options, bq, found);
+	mention_dead_letters(run.options, bq);
 	run.outcomes = crew_shared_memory(run.tables.count, sizeof(*run.outcomes));
 	for (size_t i = 0; i < run.tables.count; i++)
 		run.outcomes[i].lag_ms = run.outcomes[i].merged_until_ms = OUTCOME_UNKNOWN;

@@ -64,7 +64,7 @@ void progress_rewind(struct table_run *run, struct column_list columns)
 
 	if (number_in(row, "older")) {
 		report("all of staging is to be merged again, for the values that the target lacks");
-		progress_write(run, (struct merge_progress){.until_ms = 1});
+		progress_write(run, (struct merge_progress){.until_ms = PROGRESS_REWOUND});
 	} else if (number_in(row, "recent")) {
 		progress_write(run, (struct merge_progress){.until_ms = until_ms});
 	}

@@ -6,6 +6,9 @@
 
 #include "mirror/run.h"
 
+/* As `until_ms`: all of staging is to be merged again, for a column that the target lacked. */
+#define PROGRESS_REWOUND 1
+
 struct merge_progress {
 	int64_t until_ms; /* 0 if nothing has been merged from this staging table */
 	int64_t seen;	  /* how many rows that had arrived within the overlap before it */

@@ -1,10 +1,9 @@
 #include "mirror/settings.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 
 #include "base/file.h"
-
-#define BLANKS " \t"
 
 static struct table_settings defaults(void)
 {
@@ -43,6 +42,35 @@ char *settings_table_name(struct slice given)
 	return name;
 }
 
+static bool is_blank(char c)
+{
+	return c == ' ' || c == '\t';
+}
+
+/* Up to a comment. Quotes keep blanks within a word, as in a shell. */
+static struct strings split_words(struct slice text, const char *place)
+{
+	struct strings words = {0};
+
+	for (size_t i = 0; i < text.len && text.data[i] != '#'; i++) {
+		struct buf word = {0};
+		char quote = 0;
+
+		if (is_blank(text.data[i]))
+			continue;
+		for (; i < text.len && (quote || !is_blank(text.data[i])); i++)
+			if (quote ? text.data[i] == quote
+				  : text.data[i] == '"' || text.data[i] == '\'')
+				quote = (char)(quote ? 0 : text.data[i]);
+			else
+				buf_add_char(&word, text.data[i]);
+		if (quote)
+			die_usage("%s: a quote is not closed", place);
+		LIST_PUSH(&words, buf_detach(&word));
+	}
+	return words;
+}
+
 struct mirror_settings settings_read(const char *path)
 {
 	struct mirror_settings settings = {0};
@@ -51,15 +79,17 @@ struct mirror_settings settings_read(const char *path)
 	for (int number = 0; text_next_line(&rest, &text, &number);) {
 		struct settings_line line = {
 			.place = xformat("%s:%d", file_display_name(path), number)};
-		char *unread = slice_dup(text);
+		struct strings words = split_words(text, line.place);
 
-		line.pattern = settings_table_name(slice_of(strsep(&unread, BLANKS)));
+		if (!words.count)
+			continue;
+		line.pattern = settings_table_name(slice_of(words.items[0]));
 		if (*line.pattern == '-')
 			die_usage("%s: a line starts with a table's name, or with * for all",
 				  line.place);
-		for (const char *word; (word = strsep(&unread, BLANKS)) && *word != '#';)
-			if (*word)
-				LIST_PUSH(&line.words, word);
+		for (size_t i = 1; i < words.count; i++)
+			LIST_PUSH(&line.words, words.items[i]);
+		free(words.items);
 		line_alone(&line);
 		LIST_PUSH(&settings, line);
 	}

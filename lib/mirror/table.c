@@ -138,8 +138,11 @@ static struct merge_progress starting_point(struct table_run *run)
 	if (!progress.until_ms)
 		forget_deletes(run);
 	else if (may_have_expired(run, progress.until_ms - run->options->overlap_ms))
-		die("changes may have expired from %s before they were merged; take a new snapshot, "
-		    "then run this once with --sweep --since 1970-01-01",
+		die("%s may have expired from %s; take a new snapshot, then run this once with "
+		    "--sweep --since 1970-01-01",
+		    progress.until_ms == PROGRESS_REWOUND
+			    ? "the old values of a column that was excluded or dropped"
+			    : "changes that were not merged yet",
 		    run->staging.path);
 	if (since_ms < progress.until_ms)
 		return (struct merge_progress){since_ms, 0};

@@ -21,7 +21,8 @@ SETTINGS = Path(__file__).with_suffix(".conf")
 
 
 def bq_mirror(*arguments: str) -> str:
-    command = ["bq-mirror", "--staging", STAGING, *arguments]
+    settings = ["--settings", str(SETTINGS)] if SETTINGS.exists() else []
+    command = ["bq-mirror", "--staging", STAGING, *settings, *arguments]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     print(done.stderr, done.stdout, sep="", end="")
     done.check_returncode()
@@ -35,8 +36,6 @@ def tables() -> list[str]:
 def merge(table: str) -> object:
     get_current_context()["table"] = table
     options = ["--target", TARGET, "--max-bytes-billed", MAX_BYTES_BILLED]
-    if SETTINGS.exists():
-        options += ["--settings", str(SETTINGS)]
     return json.loads(bq_mirror(*options, "--", table))
 
 
