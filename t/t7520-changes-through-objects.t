@@ -69,6 +69,14 @@ test_expect_success 'tables that share a folder stay apart, for dedup-latest and
 	test ! -s quiet
 '
 
+test_expect_success 'gcs-compact does not read every footer again for each table of a folder' '
+	seq 3000 | jq -c "{_pipe: {table: \"t\(.)\"}, id: .}" | json-decode --typed >many.json
+	land many <many.json 2>stderr
+	head -n 2 many.json | land many 2>stderr
+	(ulimit -t $((5 * ${SLOWDOWN:-1})) && gcs-compact --older-than 0 many) | jq .rows | test_lines 2 2
+	objects many | test_lines 3000
+'
+
 test_expect_success 'with --keep-pipe each row names its own table' '
 	store whole --keep-pipe <events
 	objects whole | test_lines 1

@@ -20,6 +20,7 @@ struct merge_input {
 	int64_t fetched, rows; /* the rows that stay */
 	struct row_numbers dropped;
 	enum input_state state;
+	uint64_t metadata; /* its hash, once the footer has been read; else 0 */
 };
 
 struct merge {
@@ -31,6 +32,7 @@ struct merge {
 	struct object_format format;
 	struct parquet_schema *schema;
 	struct buf arrow_schema; /* that the chosen inputs need, if any */
+	uint64_t metadata;	 /* the hash of theirs */
 };
 
 static void leave_out(const struct merge *merge, struct merge_input *input, const struct error *why)
@@ -120,12 +122,19 @@ static bool fits_arrow_schema(struct merge *merge, const struct parquet_reader *
 
 static bool fits_schema(struct merge *merge, struct merge_input *input, struct error *why)
 {
+	/* Or a folder with many tables would have every footer read again for each of them. */
+	if (merge->schema && input->metadata && input->metadata != merge->metadata)
+		return false;
 	struct parquet_reader *reader = parquet_open(parquet_input_of(&input->body), why);
 	bool fits = reader && fits_arrow_schema(merge, reader) &&
 		    parquet_union_add(&merge->schema, reader, why);
 
-	if (reader)
+	if (reader) {
+		input->metadata = parquet_metadata_hash(reader);
 		parquet_close(reader);
+	}
+	if (fits)
+		merge->metadata = input->metadata;
 	if (!fits && !merge->schema)
 		leave_out(merge, input, why);
 	return fits;

@@ -17,6 +17,9 @@
 bool parquet_union_add(struct parquet_schema **schema, const struct parquet_reader *reader,
 		       struct error *err);
 
+/* Files that differ in this have no union. */
+uint64_t parquet_metadata_hash(const struct parquet_reader *reader);
+
 void parquet_schema_free(struct parquet_schema *schema);
 
 /* In rising order, and counting from 1. */

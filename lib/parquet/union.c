@@ -1,6 +1,7 @@
 #include "parquet/union.h"
 
 #include <strings.h>
+#include <xxhash.h>
 
 #include "parquet/file_reader.h"
 #include "parquet/merge.h"
@@ -204,6 +205,22 @@ static bool check_metadata(const struct map *metadata, const struct map *other, 
 				    SLICE_ARG(entry->key));
 	}
 	return true;
+}
+
+uint64_t parquet_metadata_hash(const struct parquet_reader *reader)
+{
+	const struct map *metadata = &reader->schema.metadata;
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < metadata->count; i++) {
+		struct slice key = metadata->entries[i].key;
+		const struct buf *value = metadata->entries[i].value;
+
+		if (!is_dispensable(key))
+			sum += XXH3_64bits_withSeed(value->data, value->len,
+						    XXH3_64bits(key.data, key.len));
+	}
+	return sum;
 }
 
 /* Gives `schema` those entries of `first` that `second` has too. */
