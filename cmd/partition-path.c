@@ -42,6 +42,26 @@ static void watch(const struct record *rec, const struct field *field, struct wa
 		watch_hit(path);
 }
 
+/* A folder's name gives the value back, but not the key, and dedup-latest would pass every change.
+ */
+static void tell_of_key(const struct shape *shape)
+{
+	static struct shape_set seen;
+	static bool has_told;
+
+	if (has_told || !shape || !shape_set_add(&seen, shape))
+		return;
+	for (size_t i = 0; i < drop.count && !has_told; i++) {
+		const struct column *column = shape_column_at(&shape->table, &drop.items[i]);
+
+		has_told = column && column->key_rank;
+		if (has_told)
+			report("--drop %s leaves the records without their key; after gcs-cat "
+			       "--path-keys, field-edit --key gives them one again",
+			       drop.items[i].text);
+	}
+}
+
 static enum verdict route(struct record *rec, void *pattern)
 {
 	struct slice path;
@@ -55,8 +75,10 @@ static enum verdict route(struct record *rec, void *pattern)
 			watch(rec, &drop.items[i], &watched[i]);
 		record_drop_field(rec, &drop.items[i]);
 	}
-	if (drop.count)
+	if (drop.count) {
+		tell_of_key(record_shape(rec));
 		record_edit_shape(rec, shape_drop_column, drop.items, drop.count);
+	}
 	return RECORD_KEEP;
 }
 

@@ -115,6 +115,15 @@ test_expect_success 'changes from NDJSON have no key, and the advice gives them 
 	gcs-cat --typed plain | eval "$mend" --strict | dedup-latest | jq -r ._op | test_lines truncate upsert
 '
 
+test_expect_success 'partition-path says when it drops a column of the key' '
+	for v in 1 2; do event p.t u $v "{\"id\":1,\"r\":\"a\",\"v\":$v}" id,r; done | cdc-unwrap --typed >regions
+	partition-path --drop v "v={v}" regions 2>stderr >/dev/null
+	test ! -s stderr
+	partition-path --drop r "r={r}" regions 2>stderr | land regional
+	grep -c "drop r leaves the records without their key.*field-edit --key" stderr | test_lines 1
+	gcs-cat --typed --path-keys r regional | field-edit --key id,r | dedup-latest | jq .v | test_lines 2
+'
+
 test_expect_success 'dedup-latest prints all such changes, unless it is given --key' '
 	for v in 1 2; do event p.t u $v "{\"id\":1,\"v\":$v}"; done | cdc-unwrap --typed | gcs-put --no-ledger twice >/dev/null
 	gcs-cat --typed twice | dedup-latest | jq .v | test_lines 1 2
