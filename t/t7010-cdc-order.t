@@ -189,7 +189,22 @@ test_expect_success 'without the old row, a repeat stops the run at the next pos
 	{ cat again && my u 2 1 500 0 c && sed 2q again; } | without_offsets | cdc-unwrap --strict | newest | test_lines "b c"
 '
 
-test_expect_success 'rows of two partitions that are sent again need --key' '
+test_expect_success 'without a key, the rows of a plain statement may come again in any order' '
+	rows() { jq -nc "($1) as \$row | {source: {file: \"b.1\", pos: 871, \$row}, after: {id: \$row, v: \"a\"}} | $2"; }
+	flattened="(.after + {__op: \"c\", __deleted: false, __source_file: \"b.1\", __source_pos: 871, __source_row: .source.row})"
+	# From two partitions; cut off; and read from the middle of the statement on.
+	for order in 0,2,0,2,1,1 0,1,2,0 1,2,0,1,2; do
+		for form in ".op = \"c\"" ".op = \"u\" | .before = .after + {v: \"old\"}" "$flattened"; do
+			rows $order "$form" | cdc-unwrap --strict >out
+			newest <out | test_lines "a a a"
+		done
+	done
+	# One row goes from b to a, to b, and to a again.
+	rows 0,1,0 ".op = \"u\" | .before = {id: 1, v: [\"b\", \"a\"][\$row]} | .after = {id: 1, v: [\"a\", \"b\"][\$row]}" |
+		test_expect_code 1 cdc-unwrap
+'
+
+test_expect_success 'updates of two partitions that are sent again without their old rows need --key' '
 	{ my u 2 1 871 1 b && my u 1 1 871 0 a; } | cut -d " " -f 2 >turns
 	test_expect_code 1 cdc-unwrap turns turns 2>err
 	test_grep "give --key" err

@@ -9,6 +9,8 @@
 
 struct trail_step {
 	uint64_t rank, columns; /* the hash of the row that it leaves; 0 for none */
+	uint64_t finds;		/* that of an update's old row, or 0 */
+	char op;
 };
 
 /* The changes of one key at one position. Those without a known key share a trail. */
@@ -16,6 +18,8 @@ struct trail {
 	struct trail_step *steps;
 	size_t count, next; /* `next` is less while they come again */
 	bool is_mixed;	    /* its ranks do not ascend */
+	bool is_disordered; /* which does harm only if it `shares_row` */
+	bool shares_row;    /* two of its steps may be changes of one row */
 };
 
 static struct map trails, older_trails;
@@ -96,18 +100,51 @@ static struct trail *trail_of(const struct cdc_ordering *o, const struct value *
 	return entry->value ? entry->value : (entry->value = NEW(struct trail));
 }
 
+static char op_of(const struct cdc_event *event)
+{
+	const struct value *op =
+		members_get(event->members,
+			    event->envelope == ENVELOPE_FLATTENED ? SLICE("__op") : SLICE("op"));
+
+	return event->kind == EVENT_DELETE ? 'd' : value_equals(op, SLICE("c")) ? 'c' : 'u';
+}
+
+/*
+ * Without a key. Inserts alone are of different rows, and so are deletes. A row's second update
+ * finds what the first left, or the same as the first if old rows have only their keys.
+ */
+static bool may_share_row(const struct trail *t, struct trail_step step)
+{
+	if (t->count && step.op != t->steps[0].op)
+		return true;
+	for (size_t i = 0; step.op == 'u' && i < t->count; i++) {
+		const struct trail_step *other = &t->steps[i];
+
+		if (other->rank != step.rank &&
+		    (!step.finds || !other->finds || step.finds == other->finds ||
+		     step.finds == other->columns || step.columns == other->finds))
+			return true;
+	}
+	return false;
+}
+
+static bool is_unfinished(const struct trail *t)
+{
+	return t->shares_row && t->next < t->count;
+}
+
 /*
  * Without a key, a lower row number may be from another partition. If it is of another statement,
  * some number will come twice.
  */
 static bool extend(struct trail *t, struct trail_step step, bool has_key)
 {
-	if (t->next < t->count)
-		return false;
+	bool was_finished = t->next == t->count;
+
 	t->is_mixed |= t->count && step.rank < t->steps[t->count - 1].rank;
 	t->steps = xrealloc(t->steps, t->count + 1, sizeof(step));
 	t->steps[t->count++] = step;
-	return !t->is_mixed || !has_key;
+	return was_finished && (!t->is_mixed || !has_key);
 }
 
 static void follow(const struct cdc_ordering *o, struct trail *t, struct trail_step step,
@@ -118,12 +155,13 @@ static void follow(const struct cdc_ordering *o, struct trail *t, struct trail_s
 
 	while (i < t->count && t->steps[i].rank != step.rank)
 		i++;
-	unfinished.count -= t->next < t->count;
-	if (i == t->count ? !extend(t, step, has_key)
-			  : i > t->next || t->is_mixed || t->steps[i].columns != step.columns)
+	unfinished.count -= is_unfinished(t);
+	t->shares_row = t->shares_row || has_key || may_share_row(t, step);
+	t->is_disordered |= i == t->count ? !extend(t, step, has_key) : i > t->next || t->is_mixed;
+	if (t->steps[i].columns != step.columns || (t->is_disordered && t->shares_row))
 		stop(table, &o->place);
 	t->next = i + 1;
-	if (t->next == t->count)
+	if (!is_unfinished(t))
 		return;
 	if (!unfinished.count++ || compare_positions(&o->place, &unfinished.place) > 0) {
 		unfinished.place = o->place;
@@ -154,11 +192,11 @@ void cdc_row_numbers_check(const struct cdc_ordering *o, uint64_t row)
 	}
 	struct trail *trail = trail_of(o, image);
 	struct trail *of_old_key = value_missing(before) ? trail : trail_of(o, before);
+	struct trail_step step = {rank, o->event->kind == EVENT_DELETE ? 0 : hash_columns(image),
+				  has_key ? 0 : hash_columns(before), op_of(o->event)};
 
-	follow(o, trail,
-	       (struct trail_step){rank, o->event->kind == EVENT_DELETE ? 0 : hash_columns(image)},
-	       has_key);
+	follow(o, trail, step, has_key);
 	/* An update that changes the key deletes the old one. */
 	if (of_old_key != trail)
-		follow(o, of_old_key, (struct trail_step){rank, 0}, has_key);
+		follow(o, of_old_key, (struct trail_step){.rank = rank}, has_key);
 }

@@ -4,7 +4,8 @@
  *
  * No change is taken for a copy. At one position, a key's changes must come in the order of their
  * ranks, and may start over from an earlier one only if all that followed it come again too. So
- * their last arrivals are in the order of their ranks, be they repeats or sent again.
+ * their last arrivals are in the order of their ranks, be they repeats or sent again. Changes
+ * without a key are spared that where they are plainly of different rows.
  */
 #pragma once
 
