@@ -72,6 +72,21 @@ test_expect_success 'ending an exclusion after staging has expired takes a new s
 '
 
 fresh
+test_expect_success 'so it does when no value of the column is left, but a new column needs none' '
+	land t "id*:int32 v:string" "{id: 1, v: \"x\"} | c(10)"
+	jq -n "{creationTime: \"1\"}" | patch_table $staging.public_t
+	echo "* --exclude v" >settings
+	mirror --settings settings
+	jq -n "{timePartitioning: {type: \"DAY\", field: \"_arrived_at\", expirationMs: \"259200000\"}}" |
+		patch_table $staging.public_t
+	bq_query "DELETE FROM $staging.public_t WHERE TRUE"
+	land t "id*:int32 v:string new:string" "{id: 2} | c(11)"
+	mirror --settings settings
+	test_expect_code 1 mirror
+	test_grep "old values of a column that was excluded" err
+'
+
+fresh
 export columns="id*:int32 at:timestamp ssn:string"
 test_expect_success 'a file sets partitions, clustering, styles and exclusions, also as Windows saves it' '
 	for table in a b; do

@@ -7,15 +7,20 @@
 #define STAGING_LABEL "millrace_staging"
 #define UNTIL_LABEL "millrace_until"
 #define SEEN_LABEL "millrace_seen"
+#define COLUMN_LABEL "millrace_last_column"
+
+static const char *as_label(const char *text)
+{
+	return xformat("%016llx", (unsigned long long)XXH3_64bits(text, strlen(text)));
+}
 
 /* Another table, or one made anew, may hold rows that arrived earlier. */
 static const char *staging_identity(const struct table_run *run)
 {
 	const char *made = document_text(run->staging_table, "creationTime");
-	const char *text =
-		xformat("%s.%s %s", run->staging.dataset, run->staging.table, made ? made : "");
 
-	return xformat("%016llx", (unsigned long long)XXH3_64bits(text, strlen(text)));
+	return as_label(
+		xformat("%s.%s %s", run->staging.dataset, run->staging.table, made ? made : ""));
 }
 
 static bool read_label(const json_t *labels, const char *name, int64_t *number)
@@ -38,14 +43,42 @@ struct merge_progress progress_read(const struct table_run *run)
 }
 
 /* BigQuery leaves the labels alone that a patch does not name. */
-void progress_write(struct table_run *run, struct merge_progress progress)
+static void write_labels(struct table_run *run, struct merge_progress progress,
+			 const char *last_column)
 {
 	json_t *changes = json_pack("{s{ss ss ss}}", "labels", STAGING_LABEL, staging_identity(run),
 				    UNTIL_LABEL, xformat("%lld", (long long)progress.until_ms),
 				    SEEN_LABEL, xformat("%lld", (long long)progress.seen));
 
+	if (last_column)
+		json_object_set_new(json_object_get(changes, "labels"), COLUMN_LABEL,
+				    json_string(as_label(last_column)));
 	run_patch_target(run, NULL, changes);
 	json_decref(changes);
+}
+
+void progress_write(struct table_run *run, struct merge_progress progress)
+{
+	const struct column *staging = run->settings.mirror.columns;
+
+	write_labels(run, progress, staging->fields.items[staging->fields.count - 1].name);
+}
+
+/* Whether staging had `column` at the last merge. BigQuery adds columns at the end. */
+static bool was_left_out(const struct table_run *run, const struct column *column)
+{
+	const json_t *labels = json_object_get(run->target_table, "labels");
+	const struct column *staging = run->settings.mirror.columns;
+	bool is_passed = false;
+
+	for (size_t i = 0; i < staging->fields.count; i++) {
+		const char *name = staging->fields.items[i].name;
+
+		is_passed |= !strcmp(name, column->name);
+		if (is_passed && document_text_is(labels, COLUMN_LABEL, as_label(name)))
+			return true;
+	}
+	return false;
 }
 
 static int64_t number_in(const json_t *row, const char *name)
@@ -61,12 +94,15 @@ void progress_rewind(struct table_run *run, struct column_list columns)
 		return;
 	json_t *row = run_ask(run, staging_values_query(&run->settings.mirror, columns, until_ms,
 							run->options->overlap_ms));
+	/* Once its values have expired, only the label tells a column from a new one. */
+	bool may_be_gone = table_layout_read(run->staging_table).expire_ms &&
+			   was_left_out(run, columns.items[0]);
 
-	if (number_in(row, "older")) {
+	if (number_in(row, "older") || may_be_gone) {
 		report("all of staging is to be merged again, for the values that the target lacks");
-		progress_write(run, (struct merge_progress){.until_ms = PROGRESS_REWOUND});
+		write_labels(run, (struct merge_progress){.until_ms = PROGRESS_REWOUND}, NULL);
 	} else if (number_in(row, "recent")) {
-		progress_write(run, (struct merge_progress){.until_ms = until_ms});
+		write_labels(run, (struct merge_progress){.until_ms = until_ms}, NULL);
 	}
 	json_decref(row);
 }

@@ -26,7 +26,7 @@ struct merge_backlog {
 struct merge_progress progress_read(const struct table_run *run);
 void progress_write(struct table_run *run, struct merge_progress progress);
 
-/* Before the target gets `columns`: goes back if rows were merged without their values. */
+/* Before the target gets `columns`, in staging's order: goes back if rows were merged without. */
 void progress_rewind(struct table_run *run, struct column_list columns);
 
 /* By one query of two columns. `end_ms` is 0 for all there is. */
