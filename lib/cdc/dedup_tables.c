@@ -1,5 +1,7 @@
 #include "cdc/dedup_tables.h"
 
+#include <stdlib.h>
+
 #include "base/map.h"
 #include "cdc/carry.h"
 
@@ -76,10 +78,11 @@ const struct shape_key *dedup_shape_key(const struct record *rec)
 		return &key;
 	latest = shape;
 	key.count = 0;
-	for (size_t rank = 1; key.count == rank - 1; rank++)
-		for (size_t i = 0; i < shape->table.fields.count; i++)
-			if (shape->table.fields.items[i].key_rank == (int)rank)
-				LIST_PUSH(&key, slice_of(shape->table.fields.items[i].name));
+	struct strings names = column_key(&shape->table);
+
+	for (size_t i = 0; i < names.count; i++)
+		LIST_PUSH(&key, slice_of(names.items[i]));
+	free(names.items);
 	if (!key.count && !record_member(rec, SLICE("_op")))
 		die_usage("--key is needed, since the records' shape has none");
 	return &key;

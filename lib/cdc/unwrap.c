@@ -161,11 +161,9 @@ static bool delete_old_key(struct unwrapper *u, const struct cdc_change *c, stru
 static bool check_key_in_shape(const struct unwrapper *u, const struct cdc_change *c,
 			       struct error *err)
 {
-	if (c->event.kind == EVENT_TRUNCATE || has_no_key(u, c))
+	if (c->event.kind == EVENT_TRUNCATE || has_no_key(u, c) ||
+	    column_count_key(&c->shape->table))
 		return true;
-	for (size_t i = 0; i < c->shape->table.fields.count; i++)
-		if (c->shape->table.fields.items[i].key_rank)
-			return true;
 	if (record_pipe(c->rec, "key_b64"))
 		return fail(err, "the message's key is not decoded; give the decoder --key");
 	return fail(err, "the message's key has no column names; give --key COLUMN");
