@@ -2,35 +2,12 @@
 # Credentials for Google and AWS. Every server, metadata ones too, is a stand-in on loopback.
 . "$(dirname "$0")/lib/test.sh"
 . "$T/lib/stores.sh"
+. "$T/lib/tokens.sh"
 
-for key in key other; do
-	openssl genpkey -quiet -algorithm RSA -pkeyopt rsa_keygen_bits:2048 -out $key.pem
-done
-openssl pkey -in key.pem -pubout -out public.pem
-start_standin tokens tokens.py --public-key public.pem
-start_standin brief tokens.py --public-key public.pem --lifetime 0
+openssl genpkey -quiet -algorithm RSA -pkeyopt rsa_keygen_bits:2048 -out other.pem
 use_gcs_standin --token '(account|user|metadata)-[0-9]+'
 use_s3_standin --page 10
-tokens=$(<tokens.url)
-export role=arn:aws:iam::123456789012:role/lander
-export GCE_METADATA_HOST=${tokens#http://} AWS_EC2_METADATA_SERVICE_ENDPOINT=$tokens
-export AWS_ENDPOINT_URL_STS=$tokens MILLRACE_RETRY=10s
-unset AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY
-
-# service_account KEY SERVER
-service_account() {
-	jq -n --rawfile key "$1" --arg uri "$2/token" '{type: "service_account", token_uri: $uri,
-		client_email: "lander@example.test", private_key_id: "k1", private_key: $key}'
-}
-
-# reaches URL [OPTION...]: makes two requests, which the store must accept.
-reaches() {
-	gcs-cat --allow-empty "${@:2}" "$1/nothing"
-}
-
-calls() {
-	requests_to "$1" | jq -r .url
-}
+use_token_standins
 
 test_expect_success 'a service account signs in once for all requests' '
 	service_account key.pem $tokens >account.json

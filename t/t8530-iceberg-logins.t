@@ -36,6 +36,11 @@ test_expect_success 'an OAuth2 client gets one token, and another when that is r
 	} | put --max-records 1 a.t
 	requests_to catalog | grep -c oauth | test_lines 2
 	holds a.t 1 4
+	set_faults catalog
+	mkdir run
+	for _ in 1 2; do MILLRACE_RUN=run holds a.t 1 4; done
+	requests_to catalog | grep -c oauth | test_lines 1
+	MILLRACE_RUN=run MILLRACE_CATALOG_CLIENT=id:wrong test_expect_code 1 show a.t
 '
 
 test_expect_success "Google's catalog gets an access token and a project" '

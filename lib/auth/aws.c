@@ -179,12 +179,31 @@ char *aws_host(const char *service, const char *region)
 		       slice_starts(slice_of(region), "cn-") ? ".cn" : "");
 }
 
+bool aws_refuses_keys(const struct http_response *reply)
+{
+	static const char *const codes[] = {"ExpiredToken",	    "InvalidToken",
+					    "TokenRefreshRequired", "InvalidAccessKeyId",
+					    "InvalidClientTokenId", "UnrecognizedClient"};
+	struct slice type = http_header_get(&reply->headers, "x-amzn-ErrorType");
+	struct slice body = buf_slice(&reply->body);
+
+	if (reply->status != 400 && reply->status != 403)
+		return reply->status == 401;
+	for (size_t i = 0; i < COUNT(codes); i++)
+		if (slice_starts(type, codes[i]) ||
+		    memmem(body.data, body.len, codes[i], strlen(codes[i])))
+			return true;
+	/* The answer to a HEAD cannot say why. */
+	return reply->status == 400 && !body.len;
+}
+
 static bool sign(void *context, const struct http_request *request, struct http_headers *headers,
-		 struct error *err)
+		 bool *transient, struct error *err)
 {
 	const struct aws_scope *scope = context;
 	struct aws_keys keys;
 
+	*transient = false;
 	if (!aws_keys_get(scope->auth, &keys, err))
 		return false;
 	sigv4_sign(&(struct sigv4){&keys, scope->region, scope->service, clock_wall_ms() / 1000},
@@ -195,5 +214,5 @@ static bool sign(void *context, const struct http_request *request, struct http_
 
 struct http_signer aws_signer(struct aws_scope *scope)
 {
-	return (struct http_signer){scope->auth->mode == AUTH_NONE ? NULL : sign, scope};
+	return (struct http_signer){scope->auth->mode == AUTH_NONE ? NULL : sign, scope, NULL};
 }

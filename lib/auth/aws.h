@@ -30,6 +30,9 @@ const char *aws_endpoint(const struct aws_auth *auth, const char *variable);
 /* "SERVICE.REGION.amazonaws.com", or what it is in China. To be freed. */
 char *aws_host(const char *service, const char *region);
 
+/* Whether a reply says that the keys have expired or are unknown. */
+bool aws_refuses_keys(const struct http_response *reply);
+
 struct aws_scope {
 	struct aws_auth *auth;
 	const char *region, *service;

@@ -1,10 +1,10 @@
 #include "auth/google.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "auth/jwt.h"
+#include "auth/oauth.h"
 #include "auth/secret.h"
 #include "base/clock.h"
 
@@ -15,11 +15,10 @@ struct google_auth {
 	enum auth_mode mode;
 	char *path;
 	json_t *file; /* its content; both are NULL unless the mode is AUTH_DEFAULT */
-
-	pthread_mutex_t lock;
-	struct buf token;
-	int64_t expires_ms, refresh_ms;
+	struct token_source *tokens;
 };
+
+static const struct token_kind kind;
 
 static const char *credential(const struct google_auth *auth, const char *name)
 {
@@ -85,9 +84,8 @@ static bool read_credentials(struct google_auth *auth, struct error *err)
 
 void google_auth_free(struct google_auth *auth)
 {
-	pthread_mutex_destroy(&auth->lock);
 	json_decref(auth->file);
-	buf_free(&auth->token);
+	token_source_free(auth->tokens);
 	free(auth->path);
 	free(auth);
 }
@@ -97,7 +95,7 @@ struct google_auth *google_auth_open(enum auth_mode mode, struct error *err)
 	struct google_auth *auth = NEW(struct google_auth);
 
 	auth->mode = mode;
-	pthread_mutex_init(&auth->lock, NULL);
+	auth->tokens = token_source_new(&kind, auth);
 	if (mode != AUTH_DEFAULT || read_credentials(auth, err))
 		return auth;
 	google_auth_free(auth);
@@ -160,51 +158,40 @@ static bool exchange_grant(const struct google_auth *auth, struct http_response 
 	return ok || fail_in(err, "signing in with %s", auth->path);
 }
 
-static bool keep_token(struct google_auth *auth, struct slice text, struct error *err)
+static bool fetch(void *context, struct token_grant *grant, struct error *err)
 {
-	json_t *reply = document_parse(text, err);
-	const char *token = document_text(reply, "access_token");
-	double seconds = json_number_value(json_object_get(reply, "expires_in"));
-	int64_t now = clock_wall_ms();
+	const struct google_auth *auth = context;
 
-	if (token) {
-		auth->token.len = 0;
-		buf_add_str(&auth->token, token);
-		auth->expires_ms =
-			now + (seconds > 0 && seconds < 1e9 ? (int64_t)(seconds * 1000) : 0);
-		auth->refresh_ms = auth_refresh_time(now, auth->expires_ms);
-	}
-	json_decref(reply);
-	return token || fail(err, "the token server's reply has no access_token");
+	return (auth->mode == AUTH_METADATA ? ask_metadata("token", &grant->reply, err)
+					    : exchange_grant(auth, &grant->reply, err)) &&
+	       oauth_read_reply(grant, err);
 }
 
-static bool refresh(struct google_auth *auth, struct error *err)
+static void describe(void *context, struct buf *identity)
 {
-	struct http_response response = {0};
-	bool ok = auth->mode == AUTH_METADATA ? ask_metadata("token", &response, err)
-					      : exchange_grant(auth, &response, err);
+	const struct google_auth *auth = context;
 
-	ok = ok && keep_token(auth, buf_slice(&response.body), err);
-	http_response_free(&response);
-	return ok;
+	token_describe(identity, "google");
+	if (auth->file)
+		document_put(identity, auth->file);
+	else
+		token_describe(identity, env_text("GCE_METADATA_HOST"));
 }
+
+static const struct token_kind kind = {describe, fetch};
 
 bool google_token(struct google_auth *auth, struct buf *token, int64_t *expires_ms,
 		  struct error *err)
 {
-	bool ok;
+	struct token_grant grant = {0};
 
 	if (auth->mode == AUTH_NONE)
 		return fail(err, "this needs Google credentials; leave out --auth none");
-	pthread_mutex_lock(&auth->lock);
-	/* If a refresh fails, the old token serves while it lasts. */
-	ok = clock_wall_ms() < auth->refresh_ms || refresh(auth, err) ||
-	     clock_wall_ms() < auth->expires_ms;
-	if (ok)
-		buf_add_slice(token, buf_slice(&auth->token));
-	if (expires_ms)
-		*expires_ms = auth->expires_ms;
-	pthread_mutex_unlock(&auth->lock);
+	bool ok = token_get(auth->tokens, &grant, err);
+
+	buf_add_slice(token, buf_slice(&grant.text));
+	*expires_ms = grant.expires_ms;
+	token_grant_free(&grant);
 	return ok;
 }
 
@@ -237,26 +224,34 @@ const char *google_project(const struct google_auth *auth)
 	return project;
 }
 
-static bool sign(void *context, const struct http_request *request, struct http_headers *headers,
-		 struct error *err)
+const char *google_billed_project(const struct google_auth *auth)
 {
-	struct google_auth *auth = context;
-	const char *billed = credential(auth, "quota_project_id");
-	struct buf token = {0};
+	const char *named = env_text("GOOGLE_CLOUD_QUOTA_PROJECT");
 
-	(void)request;
-	if (!google_token(auth, &token, NULL, err))
-		return false;
-	http_header_add(headers, "Authorization: Bearer %s", buf_str(&token));
-	if (billed)
-		http_header_add(headers, "x-goog-user-project: %s", billed);
-	buf_free(&token);
-	return true;
+	return named ? named : credential(auth, "quota_project_id");
+}
+
+static bool sign(void *context, const struct http_request *request, struct http_headers *headers,
+		 bool *transient, struct error *err)
+{
+	const struct google_auth *auth = context;
+
+	if (google_billed_project(auth))
+		http_header_add(headers, "x-goog-user-project: %s", google_billed_project(auth));
+	return token_signer(auth->tokens).sign(auth->tokens, request, headers, transient, err);
+}
+
+static bool renew(void *context, const struct http_headers *sent, const struct http_response *reply)
+{
+	const struct google_auth *auth = context;
+
+	return token_signer(auth->tokens).renew(auth->tokens, sent, reply);
 }
 
 struct http_signer google_signer(struct google_auth *auth)
 {
-	return (struct http_signer){auth->mode == AUTH_NONE ? NULL : sign, auth};
+	return auth->mode == AUTH_NONE ? (struct http_signer){0}
+				       : (struct http_signer){sign, auth, renew};
 }
 
 bool google_service_open(struct google_service *service, const char *url,

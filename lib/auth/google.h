@@ -14,7 +14,7 @@ void google_auth_free(struct google_auth *auth);
 
 /*
  * Appends a token of the cloud-platform scope, fetching a new one shortly before the last expires.
- * `*expires_ms`, if not NULL, is on clock_wall_ms.
+ * `*expires_ms` is on clock_wall_ms.
  */
 bool google_token(struct google_auth *auth, struct buf *token, int64_t *expires_ms,
 		  struct error *err);
@@ -24,6 +24,9 @@ bool google_email(struct google_auth *auth, struct buf *email, struct error *err
 
 /* GOOGLE_CLOUD_PROJECT, else the credentials' project, else NULL. `auth` may be NULL. */
 const char *google_project(const struct google_auth *auth);
+
+/* GOOGLE_CLOUD_QUOTA_PROJECT, else the credentials' `quota_project_id`, else NULL. */
+const char *google_billed_project(const struct google_auth *auth);
 
 /* Adds Authorization and x-goog-user-project; nothing under AUTH_NONE. */
 struct http_signer google_signer(struct google_auth *auth);

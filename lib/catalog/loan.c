@@ -14,6 +14,7 @@ struct loan {
 	pthread_mutex_t lock;
 	json_t *config, *credentials;
 	int64_t received_ms;
+	bool is_refused;
 	loan_renewal *renew;
 	void *context;
 	LIST(struct loan_part *) parts;
@@ -26,6 +27,7 @@ static void take_reply(struct loan *loan, json_t *reply)
 	loan->config = json_deep_copy(json_object_get(reply, "config"));
 	loan->credentials = json_deep_copy(json_object_get(reply, "storage-credentials"));
 	loan->received_ms = clock_wall_ms();
+	loan->is_refused = false;
 }
 
 struct loan *loan_new(json_t *reply, loan_renewal *renew, void *context)
@@ -99,7 +101,8 @@ static const json_t *fresh_settings(const struct loan_part *part, struct error *
 							    : "s3.session-token-expires-at-ms",
 					    loan->received_ms + ASSUMED_LIFE_MS);
 
-	if (settings && clock_wall_ms() < auth_refresh_time(loan->received_ms, expires_ms))
+	if (settings && !loan->is_refused &&
+	    clock_wall_ms() < auth_refresh_time(loan->received_ms, expires_ms))
 		return settings;
 	json_t *reply = loan->renew(loan->context, err);
 
@@ -112,10 +115,11 @@ static const json_t *fresh_settings(const struct loan_part *part, struct error *
 }
 
 static bool sign(void *context, const struct http_request *request, struct http_headers *headers,
-		 struct error *err)
+		 bool *transient, struct error *err)
 {
 	const struct loan_part *part = context;
 
+	*transient = false;
 	pthread_mutex_lock(&part->loan->lock);
 	const json_t *settings = fresh_settings(part, err);
 	struct aws_keys keys = {(char *)document_text(settings, "s3.access-key-id"),
@@ -131,6 +135,20 @@ static bool sign(void *context, const struct http_request *request, struct http_
 			   request->method ? request->method : "GET", request->url, headers);
 	pthread_mutex_unlock(&part->loan->lock);
 	return settings;
+}
+
+static bool renew_refused(void *context, const struct http_headers *sent,
+			  const struct http_response *reply)
+{
+	const struct loan_part *part = context;
+
+	(void)sent;
+	if (!(part->is_google ? http_is_denied(reply) : aws_refuses_keys(reply)))
+		return false;
+	pthread_mutex_lock(&part->loan->lock);
+	part->loan->is_refused = true;
+	pthread_mutex_unlock(&part->loan->lock);
+	return true;
 }
 
 static const char *setting(const struct loan *loan, const json_t *settings, const char *name)
@@ -152,11 +170,12 @@ static struct loan_part *add_part(struct loan *loan, const json_t *settings, con
 
 	while (!*region)
 		region++;
-	*part = (struct loan_part){
-		loan,
-		xstrdup(prefix),
-		is_google,
-		{{sign, part}, endpoint ? xstrdup(endpoint) : NULL, xstrdup(*region)}};
+	*part = (struct loan_part){loan,
+				   xstrdup(prefix),
+				   is_google,
+				   {{sign, part, renew_refused},
+				    endpoint ? xstrdup(endpoint) : NULL,
+				    xstrdup(*region)}};
 	LIST_PUSH(&loan->parts, part);
 	return part;
 }

@@ -13,8 +13,5 @@ void login_close(struct login *login);
 /* Has the request signed. `token`, unless NULL, takes the place of a bearer's own. */
 void login_prepare(struct login *login, const char *token, struct http_request *request);
 
-/* After a refusal: whether another try would have a new token. */
-bool login_forget(struct login *login);
-
 /* What to add to the message of a refusal. */
 const char *login_advice(const struct login *login);

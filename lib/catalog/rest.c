@@ -5,8 +5,6 @@
 #include "catalog/kinds.h"
 #include "catalog/login.h"
 
-#define HTTP_TOKEN_EXPIRED 419
-
 struct rest_call {
 	struct table_catalog *catalog;
 	struct buf url;
@@ -22,11 +20,6 @@ static enum catalog_status status_of(const struct http_response *response, bool 
 	if (response->status == 404 || response->status == 409)
 		return response->status == 404 ? CATALOG_MISSING : CATALOG_CONFLICT;
 	return response->transient || response->in_doubt ? CATALOG_UNKNOWN : CATALOG_REFUSED;
-}
-
-static bool is_denied(const struct http_response *response)
-{
-	return response->status == 401 || response->status == HTTP_TOKEN_EXPIRED;
 }
 
 static bool send_once(struct rest_call *call, struct slice body, struct http_response *response,
@@ -60,7 +53,7 @@ static enum catalog_status rest_send(struct rest_call *call, json_t **reply, str
 		document_put(&body, call->body);
 	bool replied = send_once(call, buf_slice(&body), &response, err);
 
-	if (is_denied(&response) && (login_forget(call->catalog->login) || call->token)) {
+	if (http_is_denied(&response) && call->token) {
 		call->token = NULL;
 		replied = send_once(call, buf_slice(&body), &response, err);
 	}
@@ -72,7 +65,7 @@ static enum catalog_status rest_send(struct rest_call *call, json_t **reply, str
 		status = call->is_commit ? CATALOG_UNKNOWN : CATALOG_REFUSED;
 	} else if (status != CATALOG_OK && replied) {
 		http_explain(&response, err);
-		if (is_denied(&response) || response.status == 403)
+		if (http_is_denied(&response) || response.status == 403)
 			error_set(err, "%s%s", err->message, login_advice(call->catalog->login));
 	}
 	http_response_free(&response);

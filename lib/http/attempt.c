@@ -130,7 +130,7 @@ static int on_progress(void *context, curl_off_t to_get, curl_off_t got, curl_of
 	return clock_ms() - t->heard_at > STOP_GRACE_MS;
 }
 
-bool attempt_sign(const struct http_request *request, struct http_headers *headers,
+bool attempt_sign(const struct http_request *request, struct http_headers *headers, bool *transient,
 		  struct error *err)
 {
 	struct http_signer signer = request->signer;
@@ -138,7 +138,7 @@ bool attempt_sign(const struct http_request *request, struct http_headers *heade
 	buf_add_slice(&headers->text, buf_slice(&request->headers.text));
 	if (request->content_type)
 		http_header_add(headers, "Content-Type: %s", request->content_type);
-	return !signer.sign || signer.sign(signer.context, request, headers, err);
+	return !signer.sign || signer.sign(signer.context, request, headers, transient, err);
 }
 
 struct curl_slist *attempt_header_list(const struct http_headers *headers)

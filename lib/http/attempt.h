@@ -10,7 +10,8 @@
 enum attempt_result {
 	ATTEMPT_REPLIED,
 	ATTEMPT_BROKEN,	     /* the network failed */
-	ATTEMPT_INTERRUPTED, /* likewise, after the receiver has had bytes */
+	ATTEMPT_INTERRUPTED, /* likewise, after the receiver has had bytes or the signer has retried
+			      */
 	ATTEMPT_FAILED,	     /* another try would fail too */
 };
 
@@ -22,7 +23,7 @@ enum attempt_result http_attempt(const struct http_request *request,
 /* The steps that http/duplex.c takes too. */
 
 /* Adds the request's headers and its credentials to `headers`. */
-bool attempt_sign(const struct http_request *request, struct http_headers *headers,
+bool attempt_sign(const struct http_request *request, struct http_headers *headers, bool *transient,
 		  struct error *err);
 struct curl_slist *attempt_header_list(const struct http_headers *headers);
 void attempt_set_connection(CURL *curl, const struct http_request *request);

@@ -14,6 +14,8 @@ struct http_duplex {
 	CURLM *multi;
 	CURL *curl; /* NULL unless a request is open */
 	struct curl_slist *headers;
+	struct http_headers sent;
+	struct http_signer signer;
 	bool (*is_over)(const struct http_response *response);
 	struct http_response *response;
 	struct slice unsent;
@@ -84,7 +86,7 @@ bool http_duplex_begin(struct http_duplex *duplex, const struct http_request *re
 	http_duplex_cancel(duplex);
 	response->headers.text.len = response->status = 0;
 	response->transient = false;
-	if (!attempt_sign(request, &headers, err)) {
+	if (!attempt_sign(request, &headers, &response->transient, err)) {
 		http_headers_free(&headers);
 		return false;
 	}
@@ -92,9 +94,14 @@ bool http_duplex_begin(struct http_duplex *duplex, const struct http_request *re
 
 	if (!curl)
 		die("cannot start libcurl");
-	*duplex = (struct http_duplex){duplex->multi, curl, attempt_header_list(&headers),
-				       request->is_over, .response = response};
-	http_headers_free(&headers);
+	http_headers_free(&duplex->sent);
+	*duplex = (struct http_duplex){duplex->multi,
+				       curl,
+				       attempt_header_list(&headers),
+				       headers,
+				       request->signer,
+				       request->is_over,
+				       .response = response};
 	attempt_set_connection(curl, request);
 	/* Between turns, silence is no fault. */
 	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 0L);
@@ -176,6 +183,14 @@ bool http_duplex_turn(struct http_duplex *duplex, struct slice bytes, bool is_la
 	return fail(err, "%s", *duplex->cause ? duplex->cause : curl_easy_strerror(duplex->result));
 }
 
+bool http_duplex_renew(struct http_duplex *duplex)
+{
+	struct http_signer signer = duplex->signer;
+
+	return signer.renew &&
+	       signer.renew(signer.context, &duplex->sent, &(struct http_response){.status = 401});
+}
+
 void http_duplex_free(struct http_duplex *duplex)
 {
 	duplex->is_ending = true;
@@ -185,5 +200,6 @@ void http_duplex_free(struct http_duplex *duplex)
 		curl_multi_poll(duplex->multi, NULL, 0, POLL_MS, NULL);
 	http_duplex_cancel(duplex);
 	curl_multi_cleanup(duplex->multi);
+	http_headers_free(&duplex->sent);
 	free(duplex);
 }

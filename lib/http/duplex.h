@@ -28,5 +28,8 @@ bool http_duplex_is_open(struct http_duplex *duplex);
 bool http_duplex_turn(struct http_duplex *duplex, struct slice bytes, bool is_last,
 		      struct error *err);
 
+/* For credentials that the server has refused: whether the next request will have others. */
+bool http_duplex_renew(struct http_duplex *duplex);
+
 /* Breaks the request off, if there is one. */
 void http_duplex_cancel(struct http_duplex *duplex);

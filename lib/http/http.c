@@ -35,15 +35,26 @@ static bool is_transient(const struct http_request *request, const struct http_r
 	       (request->is_transient && request->is_transient(response));
 }
 
+/* A request that is refused for its credentials has had no effect, so any may be sent again. */
 static enum attempt_result sign_and_attempt(const struct http_request *request,
 					    struct http_response *response, struct error *err)
 {
-	enum attempt_result result = ATTEMPT_FAILED;
+	struct http_signer signer = request->signer;
 	struct http_headers headers = {0};
+	enum attempt_result result;
+	int renewals = 0;
 
-	response->status = 0;
-	if (attempt_sign(request, &headers, err))
-		result = http_attempt(request, &headers, response, err);
+	do {
+		bool transient = false;
+
+		headers.text.len = response->status = 0;
+		if (attempt_sign(request, &headers, &transient, err))
+			result = http_attempt(request, &headers, response, err);
+		else
+			result = transient ? ATTEMPT_INTERRUPTED : ATTEMPT_FAILED;
+	} while (result == ATTEMPT_REPLIED && signer.renew &&
+		 signer.renew(signer.context, &headers, response) &&
+		 renewals++ < HTTP_MAX_RENEWALS);
 	http_headers_free(&headers);
 	return result;
 }

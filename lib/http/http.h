@@ -44,12 +44,19 @@ struct http_response {
 
 struct http_request;
 
-/* Adds credentials to the headers of each attempt. See google_signer and aws_signer. */
+/* See token_signer, google_signer and aws_signer. */
 struct http_signer {
+	/* Adds credentials to an attempt's headers. A failure that may pass sets `*transient`. */
 	bool (*sign)(void *context, const struct http_request *request,
-		     struct http_headers *headers, struct error *err);
+		     struct http_headers *headers, bool *transient, struct error *err);
 	void *context;
+	/* May be NULL. Whether `reply` refuses the credentials in `sent`, and others can be had. */
+	bool (*renew)(void *context, const struct http_headers *sent,
+		      const struct http_response *reply);
 };
+
+/* How often one request gets new credentials. */
+#define HTTP_MAX_RENEWALS 2
 
 /* All but `url` may be left zero. */
 struct http_request {
@@ -94,6 +101,12 @@ bool http_call(const struct http_request *request, struct http_response *respons
 static inline bool http_ok(const struct http_response *response)
 {
 	return response->status / 100 == 2;
+}
+
+/* Whether the bearer's token was refused. Some Iceberg catalogs say 419 for that. */
+static inline bool http_is_denied(const struct http_response *response)
+{
+	return response->status == 401 || response->status == 419;
 }
 
 /* Whether the same request may succeed later. */
