@@ -1,5 +1,4 @@
-#include <stdlib.h>
-
+#include "base/grid.h"
 #include "base/units.h"
 #include "lag/report.h"
 
@@ -17,15 +16,6 @@ enum lag_column {
 	WRITTEN,
 	CATCH_UP,
 	COLUMNS,
-};
-
-static const char *const titles[COLUMNS] = {
-	"GROUP", "TOPIC",   "PARTITION", "COMMITTED", "END",	   "LAG",
-	"AGE",	 "EXPIRED", "HELD-BACK", "READ/S",    "WRITTEN/S", "CATCH-UP",
-};
-
-struct line {
-	struct buf cells[COLUMNS];
 };
 
 static void put_or_dash(struct buf *cell, int64_t value, void (*put)(struct buf *, int64_t))
@@ -51,66 +41,49 @@ static void fill_rates(struct buf *cells, const struct lag *lag)
 		duration_format(&cells[CATCH_UP], lag_catch_up_ms(lag));
 }
 
-static struct line line_of(const struct lag *lag)
+static void fill(struct buf *cells, const struct lag *lag)
 {
-	struct line line = {0};
-
-	/* A group's name is any text, and this goes to a terminal. */
-	buf_add_percent(&line.cells[GROUP], slice_of(lag->group), " :/@+=,");
-	buf_add_str(&line.cells[TOPIC], lag->topic ? lag->topic : "(all)");
+	grid_put_name(&cells[GROUP], lag->group);
+	buf_add_str(&cells[TOPIC], lag->topic ? lag->topic : "(all)");
 	if (lag->topic) {
-		buf_add_int(&line.cells[PARTITION], lag->partition);
-		put_or_dash(&line.cells[COMMITTED], lag->committed, buf_add_int);
-		buf_add_int(&line.cells[END], lag->end);
+		buf_add_int(&cells[PARTITION], lag->partition);
+		put_or_dash(&cells[COMMITTED], lag->committed, buf_add_int);
+		buf_add_int(&cells[END], lag->end);
 	}
-	buf_add_int(&line.cells[LAG], lag->messages);
-	put_or_dash(&line.cells[AGE], lag->messages ? lag->age_ms : LAG_UNKNOWN, duration_format);
-	buf_add_int(&line.cells[EXPIRED], lag->expired);
-	buf_add_int(&line.cells[HELD_BACK], lag->held_back);
-	fill_rates(line.cells, lag);
-	return line;
-}
-
-/* A width of 0 hides the column. */
-static void put_line(struct buf *out, struct line *line, const int *widths)
-{
-	for (int i = 0; i < COLUMNS; i++) {
-		if (widths[i])
-			buf_printf(out, "%s%*s", i ? "  " : "", i <= TOPIC ? -widths[i] : widths[i],
-				   buf_str(&line->cells[i]));
-		buf_free(&line->cells[i]);
-	}
-	buf_add_char(out, '\n');
+	buf_add_int(&cells[LAG], lag->messages);
+	put_or_dash(&cells[AGE], lag->messages ? lag->age_ms : LAG_UNKNOWN, duration_format);
+	buf_add_int(&cells[EXPIRED], lag->expired);
+	buf_add_int(&cells[HELD_BACK], lag->held_back);
+	fill_rates(cells, lag);
 }
 
 void lag_put_table(struct buf *out, const struct lag_survey *survey, bool rates)
 {
-	LIST(struct line) lines = {0};
-	int widths[COLUMNS] = {0};
-	bool expired = false, held_back = false;
+	struct grid_column columns[COLUMNS] = {
+		[GROUP] = {.title = "GROUP"},
+		[TOPIC] = {.title = "TOPIC"},
+		[PARTITION] = {"PARTITION", .is_number = true},
+		[COMMITTED] = {"COMMITTED", .is_number = true},
+		[END] = {"END", .is_number = true},
+		[LAG] = {"LAG", .is_number = true},
+		[AGE] = {"AGE", .is_number = true},
+		[EXPIRED] = {"EXPIRED", .is_number = true, .hidden = true},
+		[HELD_BACK] = {"HELD-BACK", .is_number = true, .hidden = true},
+		[READ] = {"READ/S", .is_number = true, .hidden = !rates},
+		[WRITTEN] = {"WRITTEN/S", .is_number = true, .hidden = !rates},
+		[CATCH_UP] = {"CATCH-UP", .is_number = true, .hidden = !rates},
+	};
+	struct grid grid = {columns, .width = COLUMNS};
 
-	LIST_PUSH(&lines, (struct line){0});
-	for (int i = 0; i < COLUMNS; i++)
-		buf_add_str(&lines.items->cells[i], titles[i]);
 	for (size_t first = 0, next = 0; first < survey->rows.count; first = next) {
 		struct lag total = lag_survey_total(survey, &next);
 
 		for (size_t i = first; i < next; i++)
-			LIST_PUSH(&lines, line_of(&survey->rows.items[i]));
+			fill(grid_add_row(&grid), &survey->rows.items[i]);
 		if (next - first > 1)
-			LIST_PUSH(&lines, line_of(&total));
-		expired |= total.expired > 0;
-		held_back |= total.held_back > 0;
+			fill(grid_add_row(&grid), &total);
+		columns[EXPIRED].hidden &= !total.expired;
+		columns[HELD_BACK].hidden &= !total.held_back;
 	}
-	for (size_t n = 0; n < lines.count; n++)
-		for (int i = 0; i < (rates ? COLUMNS : READ); i++)
-			if ((int)lines.items[n].cells[i].len > widths[i])
-				widths[i] = (int)lines.items[n].cells[i].len;
-	if (!expired)
-		widths[EXPIRED] = 0;
-	if (!held_back)
-		widths[HELD_BACK] = 0;
-	for (size_t n = 0; n < lines.count; n++)
-		put_line(out, &lines.items[n], widths);
-	free(lines.items);
+	grid_finish(&grid, out);
 }
