@@ -1,5 +1,7 @@
 #include "kafka/mark.h"
 
+#include <stdlib.h>
+
 #define VERSION_WORD "millrace:1"
 
 void commit_mark_put(partition_entry *commit, const struct commit_mark *mark)
@@ -57,4 +59,30 @@ struct commit_mark commit_mark_read(const partition_entry *commit)
 		mark.last = last;
 	mark.note = find_word(words, "note=");
 	return mark;
+}
+
+bool *commits_of_other_logs(struct kafka_logs *logs, const partition_list *commits)
+{
+	bool *is_other = xcalloc(commits->cnt + 1, sizeof(bool));
+	partition_list *highs = kafka_logs_high_watermarks(logs, commits);
+	LIST(struct log_check) checks = {0};
+
+	kafka_logs_refresh(logs, commits);
+	for (int i = 0; i < commits->cnt; i++) {
+		const partition_entry *commit = &commits->elems[i];
+		struct commit_mark mark = commit_mark_read(commit);
+		struct log_name now = kafka_logs_name(logs, commit->topic);
+
+		is_other[i] = commit->offset > highs->elems[i].offset ||
+			      log_compare(slice_of(mark.log.text), slice_of(now.text)) == LOG_OTHER;
+		if (!is_other[i] && mark.last.offset >= 0)
+			LIST_PUSH(&checks, (struct log_check){commit->topic, commit->partition,
+							      mark.last, .owner = &is_other[i]});
+	}
+	kafka_logs_check(logs, checks.items, checks.count);
+	for (size_t i = 0; i < checks.count; i++)
+		*(bool *)checks.items[i].owner = checks.items[i].match == LOG_OTHER;
+	free(checks.items);
+	partition_list_free(highs);
+	return is_other;
 }

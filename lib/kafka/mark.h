@@ -20,3 +20,9 @@ void commit_mark_put(partition_entry *commit, const struct commit_mark *mark);
 
 /* Without a valid mark, `from` and `untold` are the committed offset. `note` is borrowed. */
 struct commit_mark commit_mark_read(const partition_entry *commit);
+
+/*
+ * For each commit, whether it is of another log than its topic now is: by its mark, or because it
+ * lies beyond the end. The caller frees the answers.
+ */
+bool *commits_of_other_logs(struct kafka_logs *logs, const partition_list *commits);

@@ -107,8 +107,9 @@ static bool put_record(struct kafka_renderer *renderer, const struct kafka_messa
 	return out->len - start <= JSON_MAX_BYTES ||
 	       fail(err,
 		    "the record would be longer than the limit of 64 MiB; -p %d -o %lld -c 1 -f %%s "
-		    "prints the value, and a group goes on once it is reset to offset %lld",
-		    kafka->partition, (long long)kafka->offset, (long long)kafka->offset + 1);
+		    "prints the value, and kgroup reset -G GROUP -t %s -p %d --skip %lld moves a group past it",
+		    kafka->partition, (long long)kafka->offset, message->partition->topic,
+		    kafka->partition, (long long)kafka->offset);
 }
 
 bool kafka_render_record(struct kafka_renderer *renderer, const struct kafka_message *message,

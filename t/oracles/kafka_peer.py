@@ -82,12 +82,12 @@ def add_partitions(topic, total):
     admin.create_partitions([NewPartitions(topic, int(total))])[topic].result(60)
 
 
-def hold_transaction(topic):
+def hold_transaction(topic, timestamp=0):
     """Leaves a message of an open transaction in partition 0, and commits it when stdin ends."""
     producer = Producer({**CONFIG, "transactional.id": topic, "transaction.timeout.ms": 600000})
     producer.init_transactions(60)
     producer.begin_transaction()
-    producer.produce(topic, "held", partition=0)
+    producer.produce(topic, "held", partition=0, timestamp=int(timestamp))
     producer.flush(60)
     print("open", flush=True)
     sys.stdin.read()
@@ -97,6 +97,18 @@ def hold_transaction(topic):
 def commit(group, topic, offset, metadata=""):
     consumer = Consumer({**CONFIG, "group.id": group})
     consumer.commit(offsets=[TopicPartition(topic, 0, int(offset), metadata)], asynchronous=False)
+    consumer.close()
+
+
+def member(group, topic, protocol):
+    """Stays in the group as the client "peer" and commits nothing, until stdin ends."""
+    settings = {"group.protocol": protocol, "client.id": "peer", "enable.auto.commit": False}
+    consumer = Consumer({**CONFIG, "group.id": group, **settings})
+    consumer.subscribe([topic])
+    while not consumer.assignment():
+        consumer.poll(0.1)
+    print(consumer.memberid(), flush=True)
+    sys.stdin.read()
     consumer.close()
 
 

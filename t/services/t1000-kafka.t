@@ -106,8 +106,10 @@ test_expect_success 'a record over 64 MiB stops a group just before it' '
 	test_expect_code 1 kconsume -G "$topic" -t "$topic" -e --into "jq -r ._pipe.value" >out 2>err
 	test_lines before <out
 	has_committed "$topic" "$topic" 1
-	test_grep "@1: .* 64 MiB; -p 0 -o 1 -c 1 -f %s .* reset to offset 2" err
+	test_grep "@1: .* 64 MiB; -p 0 -o 1 -c 1 -f %s .* kgroup reset -G GROUP -t $topic -p 0 --skip 1 " err
 	kconsume -t "$topic" -p 0 -o 1 -c 1 -f %s | cmp huge -
+	kgroup reset -G "$topic" -t "$topic" -p 0 --skip 1 --execute
+	kconsume -G "$topic" -t "$topic" -e --into "jq -r ._pipe.value" | test_lines after
 '
 
 test_expect_success 'klag finds groups by itself, and --watch gives rates and the time to catch up' '
