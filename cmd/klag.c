@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "base/output.h"
 #include "base/stop.h"
+#include "base/units.h"
+#include "lag/passed.h"
 #include "lag/report.h"
 
 #define OUTAGE_MS 10000
@@ -20,6 +22,8 @@ static const char *metrics_file;
 static int64_t watch_ms, rounds = INT64_MAX;
 static struct lag_limits warning = {LAG_NO_LIMIT, LAG_NO_LIMIT};
 static struct lag_limits critical = {LAG_NO_LIMIT, LAG_NO_LIMIT};
+static const char *passed;
+static struct lag_goal goal;
 static bool is_plugin, has_verdict;
 
 /* clang-format off */
@@ -34,6 +38,9 @@ static const struct option_spec options[] = {
 	OPT_COUNT(0, "crit-lag", &critical.messages, "exit 2 if a group is more than N behind"),
 	OPT_DURATION(0, "warn-age", &warning.age_ms, "exit 1 if an unread message is older"),
 	OPT_DURATION(0, "crit-age", &critical.age_ms, "exit 2 if an unread message is older"),
+	OPT_TEXT(0, "passed", "TIME", &passed, "exit 0 if all messages before TIME are committed, else 75"),
+	OPT_DURATION(0, "late", &goal.late_ms, "with --passed: messages may arrive this late [0]"),
+	OPT_DURATION(0, "wait", &goal.wait_ms, "with --passed: wait up to this long for it [0]"),
 	KAFKA_OPTIONS(&kafka),
 	AUTH_OPTION(&auth),
 	OPT_END,
@@ -45,7 +52,8 @@ static const struct command command = {
 	.synopsis = "[OPTION]... [GROUP]...",
 	.summary = "Show how far consumer groups are behind, in messages and in seconds.",
 	.example = "klag -b kafka:9092 -G landing --watch 10s\n"
-		   "klag -G landing --warn-age 5m --crit-age 30m",
+		   "klag -G landing --warn-age 5m --crit-age 30m\n"
+		   "klag -G landing --passed 2026-03-01T12:00Z --wait 1h",
 	.options = options,
 };
 
@@ -57,6 +65,23 @@ static void exit_unknown(int status, void *unused)
 		return;
 	fd_write_all(STDOUT_FILENO, SLICE("KLAG UNKNOWN - the lag could not be measured\n"));
 	_exit(NAGIOS_UNKNOWN);
+}
+
+static void check_goal(void)
+{
+	struct error err;
+
+	if (!passed && (goal.late_ms || goal.wait_ms))
+		die_usage("--late and --wait need --passed");
+	if (!passed)
+		return;
+	if (!moment_parse(passed, &goal.time_ms, &err))
+		die_usage("--passed: %s", err.message);
+	if (!groups.count)
+		die_usage("--passed needs a group; give -G GROUP");
+	if (is_plugin || watch_ms || metrics_file || format)
+		die_usage("--passed answers by its exit status; leave out --watch, --format, "
+			  "--metrics and the thresholds");
 }
 
 static void parse_options(int argc, char **argv)
@@ -75,6 +100,7 @@ static void parse_options(int argc, char **argv)
 		for (size_t j = 0; j < i; j++)
 			if (strcmp(groups.items[i], groups.items[j]) == 0)
 				die_usage("group %s is named twice", groups.items[i]);
+	check_goal();
 	if (!rounds || (rounds != INT64_MAX && !watch_ms))
 		die_usage("-c needs --watch, and at least one round");
 	if (is_plugin && watch_ms)
@@ -139,6 +165,9 @@ int main(int argc, char **argv)
 {
 	parse_options(argc, argv);
 	struct kafka_reader *reader = lag_survey_open(kafka_settings_load(&kafka, auth));
+
+	if (passed)
+		return lag_await(reader, groups, topics, &goal) ? EXIT_DONE : EXIT_TRY_AGAIN;
 	struct lag_survey survey = lag_survey_take(reader, groups, topics);
 
 	if (watch_ms)

@@ -30,10 +30,38 @@ static partition_list *commits_in_use(const partition_list *commits,
 		const partition_entry *commit =
 			partition_list_find(commits, entry->topic, entry->partition);
 
-		partition_list_add(used, entry->topic, entry->partition)->offset =
-			commit && commit->offset >= 0 ? commit->offset : LAG_UNKNOWN;
+		partition_entry *copy = partition_list_add(used, entry->topic, entry->partition);
+
+		copy->offset = commit && commit->offset >= 0 ? commit->offset : LAG_UNKNOWN;
+		if (commit && commit->metadata_size) {
+			copy->metadata =
+				slice_dup((struct slice){commit->metadata, commit->metadata_size});
+			copy->metadata_size = commit->metadata_size;
+		}
 	}
 	map_free(&topics, NULL);
+	return used;
+}
+
+partition_list *lag_partitions(struct kafka_client *client, struct strings topics)
+{
+	struct strings everything = {(const char *[]){"^"}, 1, 1};
+
+	return cluster_partitions(client, topics.count ? topics : everything);
+}
+
+partition_list *lag_commits(struct kafka_client *client, const char *group, bool is_named,
+			    struct strings topics, const partition_list *partitions)
+{
+	partition_list *all = kafka_admin_commits(
+		client, group, topics.count || client->is_mock ? partitions : NULL);
+	partition_list *used = commits_in_use(all, partitions, is_named && topics.count);
+
+	if (is_named && !used->cnt && topics.count)
+		die("no topic matches %s; kconsume -L lists them", topics.items[0]);
+	if (is_named && !used->cnt)
+		die("group %s has no commits; check its name, or name its topics with -t", group);
+	partition_list_free(all);
 	return used;
 }
 
@@ -116,24 +144,15 @@ struct lag_survey lag_survey_take(struct kafka_reader *reader, struct strings gr
 {
 	struct lag_survey survey = {.taken_ms = clock_ms(), .wall_ms = clock_wall_ms()};
 	struct kafka_client *client = kafka_reader_client(reader);
-	struct strings everything = {(const char *[]){"^"}, 1, 1};
 	struct strings names = groups.count ? groups : kafka_admin_groups(client);
-	partition_list *partitions = cluster_partitions(client, topics.count ? topics : everything);
-	bool name_partitions = topics.count || client->is_mock;
+	partition_list *partitions = lag_partitions(client, topics);
 
 	for (size_t i = 0; i < names.count; i++) {
 		const char *group = names.items[i];
-		partition_list *all =
-			kafka_admin_commits(client, group, name_partitions ? partitions : NULL);
-		partition_list *used =
-			commits_in_use(all, partitions, groups.count && topics.count);
+		partition_list *used = lag_commits(client, group, groups.count, topics, partitions);
 
 		if (used->cnt)
 			add_group(&survey, reader, group, used);
-		else if (groups.count)
-			die("group %s has no commits; check its name, or name its topics with -t",
-			    group);
-		partition_list_free(all);
 		partition_list_free(used);
 		if (!groups.count)
 			free((char *)group);

@@ -31,6 +31,16 @@ struct lag_survey {
 /* A reader for lag_survey_take. */
 struct kafka_reader *lag_survey_open(const struct kafka_settings *settings);
 
+/* Those of `topics`, or of all if there are none. */
+partition_list *lag_partitions(struct kafka_client *client, struct strings topics);
+
+/*
+ * The group's commits on those of lag_partitions that it has to read, or LAG_UNKNOWN. A group that
+ * the user has named has to read all of `topics`, and must have something to read.
+ */
+partition_list *lag_commits(struct kafka_client *client, const char *group, bool is_named,
+			    struct strings topics, const partition_list *partitions);
+
 /* No `groups` means all; no `topics` means those that a group has commits on. Dies if it cannot. */
 struct lag_survey lag_survey_take(struct kafka_reader *reader, struct strings groups,
 				  struct strings topics);
