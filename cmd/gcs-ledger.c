@@ -1,3 +1,4 @@
+#include "audit/fitness.h"
 #include "audit/history.h"
 #include "audit/undo.h"
 #include "audit/verify.h"
@@ -21,12 +22,14 @@ static const struct option_spec option_specs[] = {
 
 static const struct command command = {
 	.name = "gcs-ledger",
-	.synopsis = "[OPTION]... log DEST\n"
+	.synopsis = "[OPTION]... check DEST\n"
+		    "[OPTION]... log DEST\n"
 		    "[OPTION]... verify DEST\n"
 		    "[OPTION]... undo DEST ID...\n"
 		    "[OPTION]... undo DEST --since TIME",
-	.summary = "List, verify and undo the commits of gcs-put and gcs-compact.",
-	.example = "gcs-ledger log --since 1h gs://log | jq .tally\n"
+	.summary = "Check a bucket; list, verify and undo the commits of gcs-put and gcs-compact.",
+	.example = "gcs-ledger check gs://log\n"
+		   "gcs-ledger log --since 1h gs://log | jq .tally\n"
 		   "gcs-ledger verify --since 30d gs://log",
 	.options = option_specs,
 };
@@ -51,6 +54,8 @@ static enum exit_status run(struct slice action, struct destination *dest, struc
 {
 	struct history history = {0};
 
+	if (slice_is(action, "check"))
+		return audit_fitness(dest, err) ? EXIT_DONE : EXIT_FAILED;
 	if (slice_is(action, "undo"))
 		return audit_undo(dest, &undo, err);
 	if (slice_is(action, "verify"))
@@ -67,9 +72,13 @@ int main(int argc, char **argv)
 	struct slice action = slice_of(words.count ? words.items[0] : "");
 	struct error err;
 
-	if (words.count < 2 ||
-	    !(slice_is(action, "log") || slice_is(action, "verify") || slice_is(action, "undo")))
-		die_usage("say what to do, and where: log, verify or undo, and then a destination");
+	if (words.count < 2 || !(slice_is(action, "check") || slice_is(action, "log") ||
+				 slice_is(action, "verify") || slice_is(action, "undo")))
+		die_usage(
+			"say what to do, and where: check, log, verify or undo, and then a destination");
+	if (slice_is(action, "check") &&
+	    (words.count > 2 || since || undo.account || undo.dry_run || undo.allow_erased))
+		die_usage("check takes a destination, and no option but --auth");
 	if (since && !moment_parse(since, &undo.since_ms, &err))
 		die_usage("--since: %s", err.message);
 	if (slice_is(action, "undo"))

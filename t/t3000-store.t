@@ -195,6 +195,8 @@ test_expect_success 's3: an upload that fails leaves no parts behind' '
 test_expect_success 's3: a wrong region is answered with the right one' '
 	AWS_REGION=eu-west-1 test_expect_code 1 gcs-cat s3://bucket/ 2>err
 	test_grep "set AWS_REGION=us-east-1" err
+	echo "{}" | AWS_REGION=eu-west-1 test_expect_code 1 gcs-put s3://bucket/far 2>err
+	test_grep "_ledger/state: .*set AWS_REGION=us-east-1" err
 '
 
 test_expect_success 'over TLS the store keeps its contract, and an unknown certificate is not retried' '

@@ -38,11 +38,11 @@ for store in "gcs gs" "s3 s3"; do
 	"
 done
 
-test_expect_success 'a batch of P paths costs 3P+9 requests' '
+test_expect_success 'a batch of P paths costs 2P+9 requests' '
 	records 0 2 | gcs-put gs://bucket/cost
 	set_faults gcs
 	records 3 29 | gcs-put gs://bucket/cost
-	requests_to gcs | wc -l | test_lines 18
+	requests_to gcs | wc -l | test_lines 15
 '
 
 # The first such request of a run is the check of preconditions; the others replace the ledger.
@@ -53,7 +53,7 @@ test_expect_success 'when the ledger may not be written so often, the commit wai
 	set_faults gcs "{\"do\":429,$swaps,\"nth\":2,\"times\":2}"
 	records 30 32 | gcs-put gs://bucket/cost
 	requests_to gcs | jq -r .fault | grep . | test_lines 429 429
-	requests_to gcs | wc -l | test_lines 20
+	requests_to gcs | wc -l | test_lines 17
 	bucket_holds_once gs://bucket/cost 0 32
 '
 
@@ -66,11 +66,67 @@ test_expect_success 'of three batches answered 200, 403 and 200, only the first 
 '
 
 test_expect_success 'a writer that dies after its uploads and restarts with another batch size stores each row once' '
-	set_faults gcs "{\"do\":403,\"match\":\"(copy|rewrite)To\",\"nth\":2,\"times\":9}"
+	set_faults gcs "{\"do\":403,\"match\":\"(move|rewrite)To\",\"nth\":2,\"times\":9}"
 	records 0 9 | test_expect_code 1 gcs-put --max-records 6 gs://bucket/restart
 	set_faults gcs
 	records 0 9 | gcs-put --max-records 4 gs://bucket/restart
 	bucket_holds_once gs://bucket/restart 0 9
+'
+
+# moves_and_copies: the requests of either kind, and the deletes of staged objects.
+moves_and_copies() {
+	requests_to gcs | jq -r 'select(.url | contains("probe") | not) |
+		if .method == "DELETE" then "delete" else .url | scan("moveTo|rewriteTo") end' | sort | uniq -c | xargs
+}
+
+test_expect_success 'gcs: a batch is published by moves, with its content type, and a compaction by copies' '
+	set_faults gcs
+	records 0 5 | gcs-put --max-records 3 gs://bucket/moved
+	moves_and_copies | test_lines "6 moveTo"
+	curl -fsS "$STORAGE_EMULATOR_HOST/storage/v1/b/bucket/o?prefix=moved/k=" | jq -r ".items[].contentType" | uniq |
+		test_lines application/gzip
+	set_faults gcs
+	gcs-compact --older-than 0 gs://bucket/moved
+	moves_and_copies | test_lines "9 delete 3 rewriteTo"
+	bucket_holds_once gs://bucket/moved 0 5
+'
+
+test_expect_success 'gcs: a server that refuses moves is asked once, and a 404 does not pass for published' '
+	for status in 400 403 404 501; do
+		set_faults gcs "{\"do\":$status,\"match\":\"moveTo\"}"
+		records 0 2 | gcs-put -j 1 gs://bucket/unmoved-$status
+		moves_and_copies | test_lines "3 delete 1 moveTo 3 rewriteTo"
+		bucket_holds_once gs://bucket/unmoved-$status 0 2
+	done
+'
+
+test_expect_success 'gcs: what one writer has copied, the next does not move over it' '
+	set_faults gcs "{\"do\":400,\"match\":\"moveTo\"}" "{\"do\":403,\"method\":\"DELETE\",\"match\":\"-[0-2]$\"}"
+	records 0 2 | test_expect_code 1 gcs-put gs://bucket/mixed
+	gcs-cat -l gs://bucket/mixed >before
+	set_faults gcs
+	gcs-put --sweep gs://bucket/mixed
+	moves_and_copies | test_lines "3 delete 3 moveTo"
+	gcs-cat -l gs://bucket/mixed | test_cmp before -
+'
+
+test_expect_success 'the batches of a service share one probe for each destination' '
+	set_faults gcs
+	seq 0 2 | jq -c "{n: .}" >three
+	kmock -t t -- bash -ec "kproduce -t t three
+		kconsume -G g -t t -e --max-records 1 --into \"gcs-put gs://bucket/service\""
+	gcs-ledger log gs://bucket/service | wc -l | test_lines 3
+	requests_to gcs | grep -c "DELETE.*probe" | test_lines 1
+	mkdir run
+	export MILLRACE_RUN=$PWD/run
+	records 0 0 | gcs-put s3://bucket/cached
+	mkdir other
+	cd other
+	use_s3_standin --ignore-preconditions
+	for again in 1 2; do
+		records 0 0 | test_expect_code 1 gcs-put s3://bucket/cached 2>err
+		test_grep "ignores preconditions" err
+	done
 '
 
 test_expect_success 'a store that ignores preconditions is refused, unless with --no-ledger' '

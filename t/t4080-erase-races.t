@@ -59,7 +59,7 @@ test_expect_success 'S3 stand-in: lost replies change nothing' '
 '
 
 test_expect_success 'rows that a dead writer has committed but not published are erased' '
-	set_faults gcs "{\"do\":403,\"match\":\"rewriteTo\"}"
+	set_faults gcs "{\"do\":403,\"match\":\"(move|rewrite)To\"}"
 	people 0 19 | test_expect_code 1 gcs-put gs://pending/log
 	set_faults gcs
 	erase gs://pending/log

@@ -2,9 +2,11 @@
 
 #include <openssl/evp.h>
 
+#include "base/base64.h"
+
 static bool add_to_hash(void *hash, struct slice bytes, struct error *err)
 {
-	return EVP_DigestUpdate(hash, bytes.data, bytes.len) || fail(err, "SHA-256 failed");
+	return EVP_DigestUpdate(hash, bytes.data, bytes.len) || fail(err, "a checksum failed");
 }
 
 struct receiver digest_sha256_begin(void)
@@ -31,6 +33,25 @@ bool digest_sha256(struct body body, struct buf *out, struct error *err)
 	bool ok = body_send(body, hash, err);
 
 	digest_sha256_end(hash, out);
+	return ok;
+}
+
+bool digest_md5(struct body body, struct buf *out, struct error *err)
+{
+	EVP_MD_CTX *hash = EVP_MD_CTX_new();
+	/* It guards no secret, so it is allowed under FIPS too. */
+	EVP_MD *md5 = EVP_MD_fetch(NULL, "MD5", "-fips");
+	unsigned char sum[EVP_MAX_MD_SIZE];
+	unsigned size;
+	bool ok = ((hash && md5 && EVP_DigestInit_ex(hash, md5, NULL)) ||
+		   fail(err, "OpenSSL offers no MD5")) &&
+		  body_send(body, (struct receiver){add_to_hash, hash}, err) &&
+		  (EVP_DigestFinal_ex(hash, sum, &size) || fail(err, "MD5 failed"));
+
+	if (ok)
+		base64_encode(out, (struct slice){(const char *)sum, size});
+	EVP_MD_free(md5);
+	EVP_MD_CTX_free(hash);
 	return ok;
 }
 

@@ -15,6 +15,9 @@ void digest_sha256_end(struct receiver hash, struct buf *out);
 /* The bytes themselves, cheaply enough for every row. For one thread. */
 void digest_sha256_bytes(struct slice bytes, struct buf *out);
 
+/* Appends the MD5 in base64. */
+bool digest_md5(struct body body, struct buf *out, struct error *err);
+
 bool digest_crc32c(struct body body, uint32_t *crc, struct error *err);
 
 /* Adds what it gets to `*crc`, which starts at 0. */

@@ -23,7 +23,6 @@ struct table_catalog {
 	pthread_mutex_t lock;
 
 	/* Of locations. */
-	bool store_checked;
 
 	/* Of a REST catalog. The last two are NULL until its configuration has been read. */
 	struct login *login;

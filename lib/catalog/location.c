@@ -6,6 +6,7 @@
 
 #include "base/utf8.h"
 #include "catalog/kinds.h"
+#include "store/probe.h"
 
 #define SUFFIX ".metadata.json"
 #define HINT "version-hint.text"
@@ -196,10 +197,8 @@ static bool check_store(struct table_catalog *catalog, const struct folder *fold
 	char *prefix = xformat("%s" PROBE, folder->prefix);
 
 	pthread_mutex_lock(&catalog->lock);
-	bool works = catalog->store_checked ||
-		     store_check_preconditions(folder->store, prefix, "--catalog", err);
+	bool works = store_probe(folder->store, prefix, "--catalog", err);
 
-	catalog->store_checked = works;
 	pthread_mutex_unlock(&catalog->lock);
 	free(prefix);
 	return works;

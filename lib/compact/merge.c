@@ -229,7 +229,8 @@ static bool stage_result(struct merge *merge, struct body body, struct transacti
 	if (rows != object->rows)
 		return fail(err, "%s would have %lld rows, not the %lld of its inputs",
 			    object->name, (long long)rows, (long long)object->rows);
-	return transaction_stage(merge->dest, transaction, index, body, err);
+	return destination_probe(merge->dest, err) &&
+	       transaction_stage(merge->dest, transaction, index, body, err);
 }
 
 static bool merge_chosen(struct merge *merge, struct transaction *transaction, struct error *err)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "store/probe.h"
 
 /* GCS takes one write a second to an object, so this outlasts a queue of hundreds of writers. */
 #define CONTENTION_BUDGET_MS (5L * 60 * 1000)
@@ -69,17 +70,14 @@ bool destination_load(struct destination *dest, struct error *err)
 	return true;
 }
 
-static bool check_store(struct destination *dest, struct error *err)
+bool destination_probe(struct destination *dest, struct error *err)
 {
-	if (!dest->store_checked) {
-		/* Named like a staged object, so that a sweep takes what a crash leaves. */
-		char *prefix = xformat(STAGING_FOLDER "/%s-probe-", ledger_id_new(0).text);
+	/* Named like a staged object, so that a sweep takes what a crash leaves. */
+	char *prefix = xformat(STAGING_FOLDER "/%s-probe-", ledger_id_new(0).text);
+	bool is_fit = store_probe(dest->store, prefix, "--no-ledger", err);
 
-		dest->store_checked =
-			store_check_preconditions(dest->store, prefix, "--no-ledger", err);
-		free(prefix);
-	}
-	return dest->store_checked;
+	free(prefix);
+	return is_fit;
 }
 
 static bool note_shard(void *ledger, const char *name, const struct object_info *info)
@@ -174,7 +172,7 @@ enum exit_status destination_update(struct destination *dest, ledger_change *cha
 	int64_t base = 0;
 
 	dest->in_doubt = false;
-	if (!check_store(dest, err))
+	if (!destination_probe(dest, err))
 		return EXIT_FAILED;
 	for (int lost_replies = 0;;) {
 		if (!destination_load(dest, err))

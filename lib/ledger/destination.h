@@ -17,7 +17,6 @@ struct destination {
 	struct ledger ledger; /* as last read or written */
 	struct store_version version;
 	LIST(struct ledger_id) finished; /* known to be published; the next write clears them */
-	bool store_checked;
 	bool in_doubt; /* the last update has failed, but may have landed or may yet */
 };
 
@@ -33,6 +32,9 @@ void destination_free(struct destination *dest);
 
 /* Reads the ledger again. Fails if it is not the one read before, or an earlier state of it. */
 bool destination_load(struct destination *dest, struct error *err);
+
+/* See store_probe. Call it before the first upload, which an unfit store might keep for good. */
+bool destination_probe(struct destination *dest, struct error *err);
 
 /* Checks `dest->ledger` and changes it, or refuses. It is called anew after every lost race. */
 typedef enum exit_status ledger_change(struct destination *dest, void *context, struct error *err);

@@ -5,13 +5,14 @@
 #include "bytes/digest.h"
 #include "record/object_report.h"
 
-enum object_state { OBJECT_DONE, OBJECT_STAGED, OBJECT_GIVEN_UP };
+enum object_state { OBJECT_DONE, OBJECT_STAGED, OBJECT_MOVED, OBJECT_GIVEN_UP };
 
 struct publication {
 	struct destination *dest;
 	const struct transaction *transaction;
 	enum object_state *states; /* as far as we know */
 	const struct new_object *replacing;
+	bool by_moves;
 };
 
 struct commit {
@@ -32,7 +33,7 @@ bool transaction_stage(struct destination *dest, struct transaction *transaction
 		return fail_in(err, "%s%s", dest->store->url, object->name);
 	char *name = layout_staged_name(&transaction->id, index);
 	bool done = digest_sha256(body, &sha256, err) &&
-		    store_create(dest->store, name, body, NULL, err) == STORE_OK;
+		    store_stage(dest->store, name, object->name, body, err) == STORE_OK;
 
 	object->bytes = body.size;
 	object->sha256 = buf_detach(&sha256);
@@ -50,7 +51,7 @@ void destination_report(struct destination *dest, const struct new_object *objec
 	free(url);
 }
 
-static bool copy_staged(void *context, size_t index, struct error *err)
+static bool place_staged(void *context, size_t index, struct error *err)
 {
 	struct publication *p = context;
 	const struct new_object *object = &p->transaction->objects.items[index];
@@ -65,9 +66,14 @@ static bool copy_staged(void *context, size_t index, struct error *err)
 		return true;
 	}
 	char *name = layout_staged_name(&p->transaction->id, index);
-	enum store_status status = store_copy(p->dest->store, name, object->name, err);
+	bool moved = false;
+	enum store_status status =
+		p->by_moves ? store_move(p->dest->store, name, object->name, &moved, err)
+			    : store_copy(p->dest->store, name, object->name, err);
 
 	free(name);
+	if (moved)
+		p->states[index] = OBJECT_MOVED;
 	if (status == STORE_MISSING)
 		p->states[index] = OBJECT_DONE;
 	return status == STORE_OK || status == STORE_MISSING;
@@ -98,7 +104,7 @@ static bool delete_staged(void *context, size_t index, struct error *err)
 {
 	struct publication *p = context;
 
-	if (p->states && p->states[index] == OBJECT_DONE)
+	if (p->states && (p->states[index] == OBJECT_DONE || p->states[index] == OBJECT_MOVED))
 		return true;
 	char *name = layout_staged_name(&p->transaction->id, index);
 	bool done = store_delete(p->dest->store, name, err) == STORE_OK;
@@ -161,7 +167,8 @@ bool transaction_amend_receipt(struct destination *dest, const struct transactio
 {
 	struct object_info info;
 
-	return stat_receipt(dest, transaction, &info, err) == STORE_OK &&
+	return destination_probe(dest, err) &&
+	       stat_receipt(dest, transaction, &info, err) == STORE_OK &&
 	       put_receipt(dest, transaction, &info.version, err) == STORE_OK;
 }
 
@@ -172,7 +179,9 @@ static bool take_steps(struct publication *p, bool is_ours, struct error *err)
 	struct destination *dest = p->dest;
 	size_t count = transaction->objects.count;
 
-	if (!store_for_each(dest->store, count, dest->jobs, copy_staged, p, err))
+	if (p->by_moves && !write_receipt(dest, transaction, err))
+		return false;
+	if (!store_for_each(dest->store, count, dest->jobs, place_staged, p, err))
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		p->replacing = &transaction->objects.items[i];
@@ -181,11 +190,11 @@ static bool take_steps(struct publication *p, bool is_ours, struct error *err)
 		    !parallel_for(p->replacing->replaces.count, dest->jobs, delete_replaced, p,
 				  err))
 			return false;
-		if (p->states[i] == OBJECT_STAGED || is_ours)
+		if (p->states[i] == OBJECT_STAGED || p->states[i] == OBJECT_MOVED || is_ours)
 			destination_report(dest, p->replacing);
 	}
 	return parallel_for(transaction->removes.count, dest->jobs, delete_removed, p, err) &&
-	       write_receipt(dest, transaction, err) &&
+	       (p->by_moves || write_receipt(dest, transaction, err)) &&
 	       store_for_each(dest->store, count, dest->jobs, delete_staged, p, err);
 }
 
@@ -198,12 +207,22 @@ static bool is_staged(const struct map *staged, const struct ledger_id *id, size
 	return found;
 }
 
+/*
+ * A compaction needs its staged object as the sign that inputs are still to be deleted. What format
+ * 1 left pending has no account, and was staged without its content type.
+ */
+static bool can_move(const struct destination *dest, const struct transaction *transaction)
+{
+	return dest->store->ops->move && transaction->account;
+}
+
 /* `staged` is a listing, or NULL for our own transaction. */
 static bool publish(struct destination *dest, const struct transaction *transaction,
 		    const struct map *staged, struct error *err)
 {
 	size_t count = transaction->objects.count;
-	struct publication p = {dest, transaction, xcalloc(count + 1, sizeof(*p.states)), NULL};
+	struct publication p = {dest, transaction, xcalloc(count + 1, sizeof(*p.states)), NULL,
+				can_move(dest, transaction)};
 	bool unfinished = !count && (!staged || !has_receipt(dest, transaction));
 
 	for (size_t i = 0; i < count; i++) {

@@ -1,8 +1,8 @@
 /*
  * Changing a destination, all or nothing: stage the objects, commit the transaction to the ledger,
  * publish it. Anyone may publish anyone's committed transaction, any number of times. The staged
- * objects are deleted last, so once they are gone nothing is left to do. A transaction that has
- * none is finished when its receipt is there.
+ * objects go last, by a move or a delete, so once they are gone nothing is left to do. A
+ * transaction that has none is finished when its receipt is there.
  */
 #pragma once
 

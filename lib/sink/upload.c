@@ -31,7 +31,8 @@ bool upload_batch(struct batch *batch, struct destination *dest, struct transact
 {
 	struct sink_upload upload = {batch, dest, transaction, staged};
 
-	if (!batch_seal(batch, err))
+	if (!batch_seal(batch, err) ||
+	    (staged && batch->filled.count && !destination_probe(dest, err)))
 		return false;
 	for (size_t i = 0; i < batch->filled.count; i++) {
 		const struct batch_object *object = batch->filled.items[i];

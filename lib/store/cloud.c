@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,7 +16,7 @@ struct download {
 	struct store_range range;
 	struct receiver to;
 	struct object_info *info;
-	struct http_response response;
+	struct http_response *response;
 	bool described, changed;      /* of the reply in hand */
 	struct store_version version; /* that all replies must have, once it is known */
 	int64_t received;
@@ -23,7 +24,7 @@ struct download {
 	struct buf stated_crc;
 };
 
-int64_t cloud_part_size(void)
+int64_t store_part_size(void)
 {
 	const char *text = env_text("MILLRACE_PART_SIZE");
 	int64_t size = 8 * MIB;
@@ -47,7 +48,7 @@ const char *cloud_content_type(const char *name)
 	for (size_t i = 0; i < COUNT(types); i++)
 		if (slice_ends(slice_of(name), types[i][0]))
 			return types[i][1];
-	return "application/octet-stream";
+	return CLOUD_PLAIN_TYPE;
 }
 
 enum store_status cloud_read_failure(const struct http_response *response)
@@ -70,6 +71,33 @@ bool cloud_set_version(struct store_version *version, struct slice text, struct 
 		return fail(err, "the reply does not give the object's version");
 	snprintf(version->text, sizeof(version->text), "%.*s", SLICE_ARG(text));
 	return true;
+}
+
+void cloud_found(const struct store_inspection *inspection, enum store_finding finding,
+		 const char *setting, const char *format, ...)
+{
+	char text[2 * sizeof(struct error)];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	inspection->found(inspection->context, finding, setting, text);
+}
+
+const char *cloud_kept_under(const struct store_inspection *inspection, const char *root,
+			     const char *rule_prefix)
+{
+	for (const char *const *kept = inspection->kept; *kept; kept++) {
+		char *whole = xformat("%s%s", root, *kept);
+		bool is_reached = slice_starts(slice_of(whole), rule_prefix) ||
+				  slice_starts(slice_of(rule_prefix), whole);
+
+		free(whole);
+		if (is_reached)
+			return *kept;
+	}
+	return NULL;
 }
 
 static bool whole_size(const struct http_headers *headers, int64_t *size)
@@ -112,7 +140,7 @@ static bool accept_reply(struct download *download, struct error *err)
 	if (download->described)
 		return true;
 	download->described = true;
-	if (!cloud_describe(download->dialect, &download->response, download->info, err))
+	if (!cloud_describe(download->dialect, download->response, download->info, err))
 		return false;
 	download->changed = *download->version.text &&
 			    strcmp(download->version.text, download->info->version.text) != 0;
@@ -122,8 +150,8 @@ static bool accept_reply(struct download *download, struct error *err)
 	download->version = download->info->version;
 	if (!is_partial(download))
 		buf_add_slice(&download->stated_crc,
-			      download->dialect->checksum(&download->response.headers));
-	else if (download->response.status != 206)
+			      download->dialect->checksum(&download->response->headers));
+	else if (download->response->status != 206)
 		return fail(err, "the store ignores Range, so it cannot send part of an object");
 	return true;
 }
@@ -156,7 +184,7 @@ static bool fetch_rest(struct download *download, struct http_request request, s
 		http_header_add(&request.headers, "Range: bytes=%" PRId64 "-", first);
 	request.receiver = (struct receiver){take_bytes, download};
 	download->described = false;
-	ok = http_call(&request, &download->response, err) && accept_reply(download, err);
+	ok = http_call(&request, download->response, err) && accept_reply(download, err);
 	http_headers_free(&request.headers);
 	return ok;
 }
@@ -175,9 +203,10 @@ static bool check_crc(const struct download *download, struct error *err)
 
 enum store_status cloud_read(const struct cloud_dialect *dialect, struct http_request request,
 			     struct store_range range, struct receiver to, struct object_info *info,
-			     struct error *err)
+			     struct http_response *response, struct error *err)
 {
-	struct download download = {.dialect = dialect, .range = range, .to = to, .info = info};
+	struct download download = {
+		.dialect = dialect, .range = range, .to = to, .info = info, .response = response};
 	enum store_status status = STORE_OK;
 	int64_t before;
 	bool ok;
@@ -187,12 +216,11 @@ enum store_status cloud_read(const struct cloud_dialect *dialect, struct http_re
 	do {
 		before = download.received;
 		ok = fetch_rest(&download, request, err);
-	} while (!ok && download.response.transient && download.received > before);
+	} while (!ok && response->transient && download.received > before);
 	if (download.changed)
 		status = STORE_CONFLICT;
 	else if (!ok || !check_crc(&download, err))
-		status = cloud_read_failure(&download.response);
-	http_response_free(&download.response);
+		status = cloud_read_failure(response);
 	buf_free(&download.stated_crc);
 	return status;
 }

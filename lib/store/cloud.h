@@ -4,9 +4,7 @@
 #include "http/http.h"
 #include "store/kinds.h"
 
-/* A larger body goes in parts of this size: 8 MiB, or MILLRACE_PART_SIZE in steps of 256 KiB. */
-int64_t cloud_part_size(void);
-
+#define CLOUD_PLAIN_TYPE "application/octet-stream"
 const char *cloud_content_type(const char *name);
 
 /* The outcome of a call that failed, for a read and for a conditional write. */
@@ -15,6 +13,14 @@ enum store_status cloud_write_failure(const struct http_response *response);
 
 /* Drops an ETag's quotes. False unless what remains can be a version. */
 bool cloud_set_version(struct store_version *version, struct slice text, struct error *err);
+
+/* For an inspection: passes one finding on. */
+void cloud_found(const struct store_inspection *inspection, enum store_finding finding,
+		 const char *setting, const char *format, ...) PRINTF(4);
+
+/* The first of the kept names that a rule for `rule_prefix` can reach below `root`, or NULL. */
+const char *cloud_kept_under(const struct store_inspection *inspection, const char *root,
+			     const char *rule_prefix);
 
 /* How a store's replies describe an object. */
 struct cloud_dialect {
@@ -29,4 +35,4 @@ bool cloud_describe(const struct cloud_dialect *dialect, const struct http_respo
 /* store_read by the GET in `request`, to which it adds a range and a receiver. */
 enum store_status cloud_read(const struct cloud_dialect *dialect, struct http_request request,
 			     struct store_range range, struct receiver to, struct object_info *info,
-			     struct error *err);
+			     struct http_response *response, struct error *err);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/instant.h"
-#include "json/document.h"
 
 #define OBJECT_FIELDS "name,size,generation,updated"
 
@@ -23,9 +22,8 @@ static struct buf object_url(const struct gcs *gcs, const char *name)
 	return url;
 }
 
-/* Sends the JSON `body`, if any. `reply`, if not NULL, gets the JSON that a success must bring. */
-static enum store_status call(const struct gcs *gcs, const char *method, struct buf *url,
-			      const char *body, json_t **reply, struct error *err)
+enum store_status gcs_call(const struct gcs *gcs, const char *method, struct buf *url,
+			   const char *body, json_t **reply, struct error *err)
 {
 	struct http_request request = {
 		.method = method, .url = buf_str(url), .signer = gcs->signer};
@@ -72,7 +70,7 @@ static enum store_status stat_object(struct store *store, const char *name,
 {
 	struct buf url = object_url((struct gcs *)store, name);
 	json_t *reply = NULL;
-	enum store_status status = call((struct gcs *)store, "GET", &url, NULL, &reply, err);
+	enum store_status status = gcs_call((struct gcs *)store, "GET", &url, NULL, &reply, err);
 
 	if (status == STORE_OK && !describe(reply, info, err))
 		status = STORE_FAILED;
@@ -101,6 +99,7 @@ static enum store_status read_object(struct store *store, const char *name,
 	static const struct cloud_dialect dialect = {"x-goog-generation", stated_checksum};
 	struct gcs *gcs = (struct gcs *)store;
 	struct http_request request = {.signer = gcs->signer};
+	struct http_response response = {0};
 	struct buf url = object_url(gcs, name);
 	enum store_status status;
 
@@ -108,7 +107,8 @@ static enum store_status read_object(struct store *store, const char *name,
 	request.url = buf_str(&url);
 	/* Asks for the stored bytes of an object that has Content-Encoding: gzip. */
 	http_header_add(&request.headers, "Accept-Encoding: gzip");
-	status = cloud_read(&dialect, request, range, to, info, err);
+	status = cloud_read(&dialect, request, range, to, info, &response, err);
+	http_response_free(&response);
 	http_headers_free(&request.headers);
 	buf_free(&url);
 	return status;
@@ -140,7 +140,7 @@ static enum store_status copy_object(struct store *store, const char *from, cons
 	do {
 		json_t *reply = NULL;
 
-		status = call(gcs, "POST", &url, metadata, &reply, err);
+		status = gcs_call(gcs, "POST", &url, metadata, &reply, err);
 		more = status == STORE_OK && !json_is_true(json_object_get(reply, "done"));
 		if (more && !next_page(&url, common_len, "rewriteToken",
 				       document_text(reply, "rewriteToken")))
@@ -153,6 +153,47 @@ static enum store_status copy_object(struct store *store, const char *from, cons
 	return status == STORE_CONFLICT ? STORE_OK : status;
 }
 
+static enum store_status send_move(struct gcs *gcs, const char *from, const char *to,
+				   struct error *err)
+{
+	struct buf url = object_url(gcs, from);
+	char *whole_name = xformat("%s%s", gcs->prefix, to);
+	json_t *reply = NULL;
+
+	buf_add_str(&url, "/moveTo/o/");
+	buf_add_percent(&url, slice_of(whole_name), "");
+	buf_add_str(&url, "?ifGenerationMatch=0");
+
+	enum store_status status = gcs_call(gcs, "POST", &url, NULL, &reply, err);
+	const char *name = document_text(reply, "name");
+
+	if (status == STORE_OK && (!name || strcmp(name, whole_name) != 0))
+		status = store_fail(STORE_FAILED, err, "the reply is not that of a move");
+	json_decref(reply);
+	free(whole_name);
+	buf_free(&url);
+	return status;
+}
+
+/* A 404 may mean that the server knows no moves, so only a copy can tell that `from` is gone. */
+static enum store_status move_object(struct store *store, const char *from, const char *to,
+				     bool *moved, struct error *err)
+{
+	struct gcs *gcs = (struct gcs *)store;
+	enum store_status status =
+		gcs->refuses_moves ? STORE_FAILED : send_move(gcs, from, to, err);
+
+	*moved = status == STORE_OK;
+	if (status == STORE_OK || status == STORE_CONFLICT)
+		return STORE_OK;
+	if (status == STORE_UNKNOWN)
+		return status;
+	status = copy_object(store, from, to, err);
+	if (status == STORE_OK)
+		gcs->refuses_moves = true;
+	return status;
+}
+
 static enum store_status remove_object(struct store *store, const char *name,
 				       const struct store_version *expected, struct error *err)
 {
@@ -162,7 +203,7 @@ static enum store_status remove_object(struct store *store, const char *name,
 		buf_add_char(&url, '?');
 		http_add_parameter(&url, "ifGenerationMatch", expected->text);
 	}
-	enum store_status status = call((struct gcs *)store, "DELETE", &url, NULL, NULL, err);
+	enum store_status status = gcs_call((struct gcs *)store, "DELETE", &url, NULL, NULL, err);
 
 	buf_free(&url);
 	return status == STORE_MISSING ? STORE_OK : status;
@@ -220,7 +261,7 @@ static enum store_status list_pages(struct gcs *gcs, const char *prefix, struct 
 	for (listing.more = true; ok && listing.more;) {
 		json_t *page = NULL;
 
-		ok = call(gcs, "GET", &url, NULL, &page, err) == STORE_OK &&
+		ok = gcs_call(gcs, "GET", &url, NULL, &page, err) == STORE_OK &&
 		     visit_page(gcs, page, &listing, err);
 		listing.more = listing.more && next_page(&url, common_len, "pageToken",
 							 document_text(page, "nextPageToken"));
@@ -261,11 +302,14 @@ struct store *gcs_open(const char *bucket, const char *prefix, enum auth_mode au
 	static const struct store_ops ops = {
 		.write = gcs_write,
 		.copy = copy_object,
+		.stage = gcs_stage,
+		.move = move_object,
 		.remove = remove_object,
 		.stat = stat_object,
 		.read = read_object,
 		.list = list_objects,
 		.folders = list_folders,
+		.inspect = gcs_inspect,
 		.close = close_gcs,
 	};
 	struct google_service service;
@@ -279,10 +323,10 @@ struct store *gcs_open(const char *bucket, const char *prefix, enum auth_mode au
 		service.url = http_base_url(loan->endpoint);
 	}
 	gcs = NEW(struct gcs);
-	*gcs = (struct gcs){{&ops, NULL},
-			    service,
-			    loan ? loan->signer : google_signer(service.auth),
-			    xstrdup(bucket),
-			    xstrdup(prefix)};
+	*gcs = (struct gcs){.store = {.ops = &ops, .server = service.url},
+			    .service = service,
+			    .signer = loan ? loan->signer : google_signer(service.auth),
+			    .bucket = xstrdup(bucket),
+			    .prefix = xstrdup(prefix)};
 	return &gcs->store;
 }

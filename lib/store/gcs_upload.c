@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "bytes/digest.h"
 #include "store/gcs.h"
-#include "json/document.h"
 
 #define RESUME_INCOMPLETE 308
 #define MAX_SESSIONS 3
@@ -136,7 +135,7 @@ static bool run_session(struct gcs_upload *upload, const char *session, bool *in
 			struct error *err)
 {
 	struct backoff backoff = backoff_start(http_retry_ms());
-	int64_t offset = 0, furthest = 0, size = cloud_part_size();
+	int64_t offset = 0, furthest = 0, size = store_part_size();
 
 	while (!send_part(upload, session, offset, size, err)) {
 		bool incomplete = upload->response.status == RESUME_INCOMPLETE;
@@ -152,7 +151,7 @@ static bool run_session(struct gcs_upload *upload, const char *session, bool *in
 		} else if (!backoff_wait(&backoff)) {
 			return false;
 		}
-		size = incomplete ? cloud_part_size() : 0;
+		size = incomplete ? store_part_size() : 0;
 	}
 	return true;
 }
@@ -184,16 +183,16 @@ static bool read_generation(const struct gcs_upload *upload, struct store_versio
 	return ok;
 }
 
-enum store_status gcs_write(struct store *store, const char *name,
-			    const struct store_version *expected, struct body body,
-			    struct store_version *written, struct error *err)
+static enum store_status write_as(struct store *store, const char *name, const char *final,
+				  const struct store_version *expected, struct body body,
+				  struct store_version *written, struct error *err)
 {
 	struct gcs_upload upload = {.gcs = (struct gcs *)store,
-				    .content_type = cloud_content_type(name),
+				    .content_type = cloud_content_type(final),
 				    .generation = expected ? expected->text : "0",
 				    .body = body};
 	bool ok = put_metadata(&upload, name, err) &&
-		  (body.size > cloud_part_size() ? upload_in_parts(&upload, err)
+		  (body.size > store_part_size() ? upload_in_parts(&upload, err)
 						 : upload_whole(&upload, err)) &&
 		  read_generation(&upload, written, err);
 	enum store_status status = ok ? STORE_OK : cloud_write_failure(&upload.response);
@@ -201,4 +200,17 @@ enum store_status gcs_write(struct store *store, const char *name,
 	http_response_free(&upload.response);
 	buf_free(&upload.metadata);
 	return status;
+}
+
+enum store_status gcs_write(struct store *store, const char *name,
+			    const struct store_version *expected, struct body body,
+			    struct store_version *written, struct error *err)
+{
+	return write_as(store, name, name, expected, body, written, err);
+}
+
+enum store_status gcs_stage(struct store *store, const char *name, const char *final,
+			    struct body body, struct error *err)
+{
+	return write_as(store, name, final, NULL, body, &(struct store_version){0}, err);
 }

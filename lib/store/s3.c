@@ -46,20 +46,34 @@ struct s3_call s3_call_start(struct s3 *s3, const char *method, const char *name
 	return call;
 }
 
+/* Other refusals can name a region too, on a store that takes any. */
+static void hint_at_region(const struct s3_call *call, struct error *err)
+{
+	struct slice region = http_header_get(&call->response.headers, "x-amz-bucket-region");
+	long status = call->response.status;
+
+	if ((status / 100 == 3 || status == 400) && region.len > 0 &&
+	    !slice_is(region, call->region))
+		error_set(err, "the bucket is not in %s; set AWS_REGION=%.*s", call->region,
+			  SLICE_ARG(region));
+}
+
 bool s3_call_send(struct s3_call *call, struct error *err)
 {
-	struct slice region;
-
 	call->request.url = buf_str(&call->url);
 	if (!sigv4_hash_body(&call->request, err))
 		return false;
 	if (http_call(&call->request, &call->response, err))
 		return !s3_is_race(&call->response) || http_explain(&call->response, err);
-	region = http_header_get(&call->response.headers, "x-amz-bucket-region");
-	if (region.len > 0 && !slice_is(region, call->region))
-		error_set(err, "the bucket is not in %s; set AWS_REGION=%.*s", call->region,
-			  SLICE_ARG(region));
+	hint_at_region(call, err);
 	return false;
+}
+
+void s3_add_if_match(const struct s3 *s3, struct s3_call *call, const struct store_version *version)
+{
+	const char *quote = s3->store.bare_etags ? "" : "\"";
+
+	http_header_add(&call->request.headers, "If-Match: %s%s%s", quote, version->text, quote);
 }
 
 void s3_call_free(struct s3_call *call)
@@ -111,7 +125,9 @@ static enum store_status read_object(struct store *store, const char *name,
 	http_header_add(&call.request.headers, "x-amz-checksum-mode: ENABLED");
 	call.request.url = buf_str(&call.url);
 	sigv4_hash_body(&call.request, err);
-	status = cloud_read(&dialect, call.request, range, to, info, err);
+	status = cloud_read(&dialect, call.request, range, to, info, &call.response, err);
+	if (status != STORE_OK)
+		hint_at_region(&call, err);
 	s3_call_free(&call);
 	return status;
 }
@@ -130,6 +146,7 @@ static enum store_status send_copy(struct s3 *s3, const char *from, const char *
 			buf_str(&source));
 	http_header_add(&call.request.headers, "x-amz-metadata-directive: REPLACE");
 	call.request.content_type = cloud_content_type(to);
+	s3_options_add(&s3->options, to, &call.request.headers);
 	if (create_only)
 		http_header_add(&call.request.headers, "If-None-Match: *");
 	if (!s3_call_send(&call, err) ||
@@ -167,7 +184,7 @@ static enum store_status remove_object(struct store *store, const char *name,
 	struct s3_call call = s3_call_start((struct s3 *)store, "DELETE", name);
 
 	if (expected)
-		http_header_add(&call.request.headers, "If-Match: \"%s\"", expected->text);
+		s3_add_if_match((struct s3 *)store, &call, expected);
 	bool ok = s3_call_send(&call, err) || call.response.status == 404;
 	bool lacks_condition = expected && call.response.status == 501;
 	enum store_status status = ok ? STORE_OK : cloud_write_failure(&call.response);
@@ -215,7 +232,9 @@ struct store *s3_open(const char *bucket, const char *prefix, enum auth_mode aut
 		.stat = stat_object,
 		.read = read_object,
 		.list = s3_list,
+		.inspect = s3_inspect,
 		.close = close_s3,
+		.has_etags = true,
 	};
 	struct aws_scope scope = {aws_auth_open(auth, err), "us-east-1", "s3"};
 	struct s3 *s3;
@@ -227,12 +246,16 @@ struct store *s3_open(const char *bucket, const char *prefix, enum auth_mode aut
 	else if (aws_region(scope.auth))
 		scope.region = aws_region(scope.auth);
 	s3 = NEW(struct s3);
-	*s3 = (struct s3){
-		{&ops, NULL}, scope, .bucket = xstrdup(bucket), .prefix = xstrdup(prefix)};
+	*s3 = (struct s3){{.ops = &ops},
+			  scope,
+			  .bucket = xstrdup(bucket),
+			  .prefix = xstrdup(prefix),
+			  .options = s3_options_read()};
 	s3->signer = loan ? loan->signer : aws_signer(&s3->scope);
 	s3->bucket_url = s3_bucket_url(bucket, scope.region,
 				       loan && loan->endpoint
 					       ? loan->endpoint
 					       : aws_endpoint(scope.auth, "AWS_ENDPOINT_URL_S3"));
+	s3->store.server = s3->bucket_url;
 	return &s3->store;
 }

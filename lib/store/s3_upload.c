@@ -27,7 +27,7 @@ static enum store_status commit(const struct s3_upload *upload, struct s3_call *
 	bool ok;
 
 	if (upload->expected)
-		http_header_add(&call->request.headers, "If-Match: \"%s\"", upload->expected->text);
+		s3_add_if_match(upload->s3, call, upload->expected);
 	else
 		http_header_add(&call->request.headers, "If-None-Match: *");
 	ok = s3_call_send(call, err);
@@ -53,6 +53,7 @@ static enum store_status upload_whole(const struct s3_upload *upload, struct sto
 		http_header_add(&call.request.headers, "x-amz-checksum-crc32c: %s",
 				buf_str(&checksum));
 		call.request.content_type = cloud_content_type(upload->name);
+		s3_options_add(&upload->s3->options, upload->name, &call.request.headers);
 		call.request.body = upload->body;
 		status = commit(upload, &call, written, err);
 	}
@@ -67,6 +68,7 @@ static bool start_parts(struct s3_upload *upload, struct error *err)
 
 	buf_add_str(&call.url, "?uploads=");
 	call.request.content_type = cloud_content_type(upload->name);
+	s3_options_add(&upload->s3->options, upload->name, &call.request.headers);
 	if (s3_call_send(&call, err)) {
 		upload->id = xml_dup(buf_slice(&call.response.body), "UploadId");
 		if (!upload->id)
@@ -85,6 +87,17 @@ static struct s3_call call_of_upload(const struct s3_upload *upload, const char 
 	return call;
 }
 
+/* Object Lock demands a checksum, and this is the one that every store knows for a part. */
+static bool add_md5(struct http_request *request, struct error *err)
+{
+	struct buf md5 = {0};
+	bool ok = digest_md5(request->body, &md5, err);
+
+	http_header_add(&request->headers, "Content-MD5: %s", buf_str(&md5));
+	buf_free(&md5);
+	return ok;
+}
+
 static bool send_part(struct s3_upload *upload, int number, struct body part, struct error *err)
 {
 	struct s3_call call = call_of_upload(upload, "PUT");
@@ -93,7 +106,7 @@ static bool send_part(struct s3_upload *upload, int number, struct body part, st
 
 	buf_printf(&call.url, "&partNumber=%d", number);
 	call.request.body = part;
-	ok = s3_call_send(&call, err) &&
+	ok = add_md5(&call.request, err) && s3_call_send(&call, err) &&
 	     cloud_set_version(&etag, http_header_get(&call.response.headers, "ETag"), err);
 	if (ok)
 		buf_printf(&upload->parts,
@@ -106,7 +119,7 @@ static bool send_part(struct s3_upload *upload, int number, struct body part, st
 static enum store_status send_parts(struct s3_upload *upload, struct store_version *written,
 				    struct error *err)
 {
-	int64_t size = cloud_part_size();
+	int64_t size = store_part_size();
 	enum store_status status;
 	struct s3_call call;
 
@@ -128,14 +141,25 @@ static enum store_status send_parts(struct s3_upload *upload, struct store_versi
 }
 
 /* Parts that are left behind cost money. */
-static void abort_parts(const struct s3_upload *upload)
+static bool abort_parts(const struct s3_upload *upload, struct error *err)
 {
 	struct s3_call call = call_of_upload(upload, "DELETE");
-	struct error ignored;
 
 	call.request.retry_ms = HTTP_NO_RETRY;
-	s3_call_send(&call, &ignored);
+
+	bool ok = s3_call_send(&call, err);
+
 	s3_call_free(&call);
+	return ok;
+}
+
+bool s3_can_abort(struct s3 *s3, const char *name, struct error *err)
+{
+	struct s3_upload upload = {.s3 = s3, .name = name};
+	bool ok = !start_parts(&upload, err) || abort_parts(&upload, err);
+
+	free(upload.id);
+	return ok;
 }
 
 static enum store_status upload_in_parts(struct s3_upload *upload, struct store_version *written,
@@ -148,7 +172,7 @@ static enum store_status upload_in_parts(struct s3_upload *upload, struct store_
 		return STORE_FAILED;
 	status = send_parts(upload, written, err);
 	if (status != STORE_OK)
-		abort_parts(upload);
+		abort_parts(upload, &(struct error){0});
 	buf_free(&upload->parts);
 	free(upload->id);
 	upload->id = NULL;
@@ -161,7 +185,7 @@ enum store_status s3_write(struct store *store, const char *name,
 {
 	struct s3_upload upload = {(struct s3 *)store, name, expected, body, NULL, {0}, false};
 
-	if (body.size <= cloud_part_size())
+	if (body.size <= store_part_size())
 		return upload_whole(&upload, written, err);
 	enum store_status status = upload_in_parts(&upload, written, err);
 	struct backoff backoff = backoff_start(http_retry_ms());

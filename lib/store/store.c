@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "base/file.h"
 #include "base/utf8.h"
 #include "bytes/digest.h"
 #include "store/kinds.h"
@@ -160,6 +159,20 @@ enum store_status store_create(struct store *store, const char *name, struct bod
 	return write_object(store, name, NULL, body, written, err);
 }
 
+enum store_status store_stage(struct store *store, const char *name, const char *final,
+			      struct body body, struct error *err)
+{
+	if (!store->ops->stage)
+		return store_create(store, name, body, NULL, err);
+	enum store_status status = store_check_name(store, name, err)
+					   ? store->ops->stage(store, name, final, body, err)
+					   : STORE_FAILED;
+
+	if (status == STORE_UNKNOWN)
+		status = compare_stored(store, name, body, &(struct store_version){0});
+	return name_in_error(store, name, status, err);
+}
+
 enum store_status store_swap(struct store *store, const char *name,
 			     const struct store_version *expected, struct body body,
 			     struct store_version *written, struct error *err)
@@ -177,27 +190,50 @@ enum store_status store_copy(struct store *store, const char *from, const char *
 	return name_in_error(store, status == STORE_MISSING ? from : to, status, err);
 }
 
+enum store_status store_move(struct store *store, const char *from, const char *to, bool *moved,
+			     struct error *err)
+{
+	*moved = false;
+
+	enum store_status status = store_check_name(store, to, err)
+					   ? store->ops->move(store, from, to, moved, err)
+					   : STORE_FAILED;
+
+	return name_in_error(store, status == STORE_MISSING ? from : to, status, err);
+}
+
 enum store_status store_delete(struct store *store, const char *name, struct error *err)
 {
 	return name_in_error(store, name, store->ops->remove(store, name, NULL, err), err);
 }
 
-/* It looks first, since some stores ignore a precondition on a delete. */
-enum store_status store_delete_version(struct store *store, const char *name,
+static enum store_status check_version(struct store *store, const char *name,
 				       const struct store_version *expected, struct error *err)
 {
 	struct object_info info;
-	struct error ignored;
 	enum store_status status = store->ops->stat(store, name, &info, err);
 
 	if (status == STORE_OK && strcmp(info.version.text, expected->text) != 0)
-		status = store_fail(STORE_CONFLICT, err, "another writer has changed it");
-	else if (status == STORE_OK)
+		return store_fail(STORE_CONFLICT, err, "another writer has changed it");
+	return status;
+}
+
+/*
+ * It looks first, since some stores ignore a precondition on a delete. It looks again after a
+ * refusal, since SeaweedFS refuses if the object has gone, and some stores even a true
+ * precondition.
+ */
+enum store_status store_delete_version(struct store *store, const char *name,
+				       const struct store_version *expected, struct error *err)
+{
+	enum store_status status = check_version(store, name, expected, err);
+
+	if (status == STORE_OK) {
 		status = store->ops->remove(store, name, expected, err);
-	/* SeaweedFS also refuses if the object has gone meanwhile. */
-	if (status == STORE_CONFLICT &&
-	    store->ops->stat(store, name, &info, &ignored) == STORE_MISSING)
-		status = STORE_OK;
+		if (status == STORE_CONFLICT &&
+		    (status = check_version(store, name, expected, err)) == STORE_OK)
+			status = store->ops->remove(store, name, NULL, err);
+	}
 	return name_in_error(store, name, status == STORE_MISSING ? STORE_OK : status, err);
 }
 
@@ -247,51 +283,10 @@ enum store_status store_list_folders(struct store *store, const char *prefix, st
 	return name_in_error(store, prefix, store->ops->folders(store, prefix, names, err), err);
 }
 
-/* Tries a write that must be refused. `stale` is NULL to create. */
-static bool check_refusal(struct store *store, const char *name, const struct store_version *stale,
-			  const struct store_version *current, const char *way_out,
-			  struct error *err)
-{
-	enum store_status status =
-		write_object(store, name, stale, body_of(SLICE("second\n")), NULL, err);
-	struct object_info info;
-
-	if (status == STORE_UNKNOWN && store_stat(store, name, &info, err) == STORE_OK)
-		status = strcmp(info.version.text, current->text) == 0 ? STORE_CONFLICT : STORE_OK;
-	if (status == STORE_OK)
-		return fail(err,
-			    "%s: this store ignores preconditions on writes, so records could be "
-			    "lost or doubled; use one with conditional writes, or give %s",
-			    store->url, way_out);
-	return status == STORE_CONFLICT;
-}
-
 bool store_for_each(struct store *store, size_t count, size_t threads, parallel_step *step,
 		    void *context, struct error *err)
 {
 	if (store->ops->for_each)
 		return store->ops->for_each(store, count, threads, step, context, err);
 	return parallel_for(count, threads, step, context, err);
-}
-
-bool store_check_preconditions(struct store *store, const char *prefix, const char *way_out,
-			       struct error *err)
-{
-	struct store_version current, stale;
-	struct error ignored;
-
-	if (store->ops->local)
-		return true;
-	char *name = random_name(prefix, 12);
-	bool ok = store_create(store, name, body_of(SLICE("first\n")), &current, err) == STORE_OK;
-
-	if (ok) {
-		stale = current;
-		stale.text[1] = current.text[1] == '0' ? '1' : '0';
-		ok = check_refusal(store, name, NULL, &current, way_out, err) &&
-		     check_refusal(store, name, &stale, &current, way_out, err);
-		store_delete(store, name, &ignored);
-	}
-	free(name);
-	return ok;
 }

@@ -44,6 +44,9 @@ typedef bool store_visit(void *context, const char *name, const struct object_in
 struct store {
 	const struct store_ops *ops;
 	char *url; /* the root, with a final slash: `url` and a name make an object's URL */
+	const char *server; /* where a bucket is reached */
+	bool is_probed;
+	_Atomic bool bare_etags; /* it refuses an ETag in quotes, as Ceph does */
 };
 
 /* NULL for a malformed URL or for want of credentials. Contacts nobody and creates nothing. */
@@ -70,6 +73,13 @@ size_t store_prefix_length(const char *url);
 enum store_status store_create(struct store *store, const char *name, struct body body,
 			       struct store_version *written, struct error *err);
 
+/* The size of those parts in a bucket: 8 MiB, or MILLRACE_PART_SIZE in steps of 256 KiB. */
+int64_t store_part_size(void);
+
+/* store_create, for an object that is to be moved to `final`, whose content type it gets. */
+enum store_status store_stage(struct store *store, const char *name, const char *final,
+			      struct body body, struct error *err);
+
 /* Replaces `name` if it still has the version `expected`; one that is gone is a conflict too. */
 enum store_status store_swap(struct store *store, const char *name,
 			     const struct store_version *expected, struct body body,
@@ -82,6 +92,13 @@ enum store_status store_swap(struct store *store, const char *name,
 enum store_status store_copy(struct store *store, const char *from, const char *to,
 			     struct error *err);
 #define STORE_MAX_COPY_BYTES ((int64_t)5 << 30)
+
+/*
+ * For a store that has `move`. Like store_copy, but in the same atomic step it deletes `from`, and
+ * sets `*moved`. It makes a copy instead if the server refuses that.
+ */
+enum store_status store_move(struct store *store, const char *from, const char *to, bool *moved,
+			     struct error *err);
 
 /* STORE_OK also if it was not there. */
 enum store_status store_delete(struct store *store, const char *name, struct error *err);
@@ -99,14 +116,6 @@ bool store_check_name(const struct store *store, const char *name, struct error 
  */
 bool store_for_each(struct store *store, size_t count, size_t threads, parallel_step *step,
 		    void *context, struct error *err);
-
-/*
- * Fails for a store that accepts a write whose precondition is false. It writes and deletes one
- * small object, named `prefix` and a random ending, in four requests; none for a directory.
- * `way_out` is the option that does without preconditions.
- */
-bool store_check_preconditions(struct store *store, const char *prefix, const char *way_out,
-			       struct error *err);
 
 /* Reading. `info` describes the whole object, and may be NULL except for store_stat. */
 
@@ -132,6 +141,20 @@ enum store_status store_list(struct store *store, const char *prefix, store_visi
 enum store_status store_list_folders(struct store *store, const char *prefix, struct strings *names,
 				     struct error *err);
 
+/* What a bucket's settings mean for us. */
+enum store_finding {
+	FINDING_NOTE,
+	FINDING_DANGER,
+	FINDING_NO_DELETES, /* whatever is written has to stay */
+};
+
+struct store_inspection {
+	const char *const *kept; /* names, or their starts, that must never expire; then NULL */
+	const char *scratch;	 /* a name that is free */
+	void (*found)(void *context, enum store_finding, const char *setting, const char *text);
+	void *context;
+};
+
 /* What a kind of store provides. The functions above check names, and add the URL to `err`. */
 struct store_ops {
 	/* `expected` is NULL to create, or to remove any version. No result pointer is NULL. */
@@ -139,6 +162,11 @@ struct store_ops {
 				   const struct store_version *expected, struct body,
 				   struct store_version *written, struct error *);
 	enum store_status (*copy)(struct store *, const char *from, const char *to, struct error *);
+	/* Both are NULL for a store that has no use for a move, or none to offer. */
+	enum store_status (*stage)(struct store *, const char *name, const char *final, struct body,
+				   struct error *);
+	enum store_status (*move)(struct store *, const char *from, const char *to, bool *moved,
+				  struct error *);
 	enum store_status (*remove)(struct store *, const char *name,
 				    const struct store_version *expected, struct error *);
 	enum store_status (*stat)(struct store *, const char *name, struct object_info *,
@@ -153,6 +181,9 @@ struct store_ops {
 	/* NULL if each write is durable at once. */
 	bool (*for_each)(struct store *, size_t count, size_t threads, parallel_step *,
 			 void *context, struct error *);
+	/* May be NULL. A setting that cannot be read is a note. */
+	void (*inspect)(struct store *, const struct store_inspection *);
 	void (*close)(struct store *); /* frees the store and its `url` */
 	bool local;		       /* `url` is a path, and its preconditions need no check */
+	bool has_etags;
 };

@@ -23,6 +23,14 @@ set_faults() {
 	curl -fsS --data-binary "[$*]" "$(<"$TRASH/$name.url")/_faults"
 }
 
+# set_bucket URL JSON: the bucket's settings, as its stand-in describes them.
+set_bucket() {
+	case $1 in
+	gs://*) curl -fsS -o /dev/null -X PATCH -d "$2" "$STORAGE_EMULATOR_HOST/storage/v1/b/${1#*//}" ;;
+	*) curl -fsS -X PUT -d "$2" "$AWS_ENDPOINT_URL/_settings/${1#*//}" ;;
+	esac
+}
+
 # requests_to NAME: those since set_faults, one a line: {"method", "url", "fault", "connection"}.
 requests_to() {
 	curl -fsS "$(<"$TRASH/$1.url")/_requests" | jq -c '.[]'

@@ -24,6 +24,12 @@ for cloud in gcs s3; do
 		store_test $url/contract
 	'
 
+	test_expect_success "$cloud: gcs-ledger check finds no problem, and leaves nothing" '
+		gcs-ledger check $url/checked | tee found
+		jq -se "any(.check == \"copy\" and .result == \"ok\")" found
+		client cat $url/checked/ | test_lines
+	'
+
 	test_expect_success "$cloud: the vendor's client reads what gcs-put wrote, whole and in parts" '
 		jq -c ".k = \"a b/소\"" small | partition-path --drop k "k={k}" | gcs-put $url/out
 		client cat "$url/out/k=a%20b%2F%EC%86%8C/" | gzip -d | cmp - small

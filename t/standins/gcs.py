@@ -3,12 +3,15 @@
 Faults are as in faulty.py. Its own: "keep-half" stores part of a resumable upload's chunk,
 "slow-copy" makes a rewrite ask for another call, and "rewrite" gives an object a new generation
 just before its delete.
+
+PATCH /storage/v1/b/BUCKET sets a bucket's settings. Only its retention policy has any effect.
 """
 
 import itertools
 import json
 import re
 import time
+from dataclasses import replace
 from urllib.parse import unquote
 
 from faulty import Handler, Refusal, Reply, json_reply, serve
@@ -17,6 +20,7 @@ from objects import Object, crc32c, page_of, store_parser
 CHUNK_STEP = 256 << 10
 objects = {}
 sessions = []
+settings = {}
 generations = itertools.count(time.time_ns() // 1000)
 
 
@@ -33,18 +37,29 @@ def resource(bucket, name):
     }
 
 
+def check_retention(bucket, name):
+    own = settings.get(bucket, {})
+    has_versions = own.get("versioning", {}).get("enabled")
+    if (bucket, name) in objects and "retentionPolicy" in own and not has_versions:
+        raise Refusal(403, f"Object '{bucket}/{name}' is subject to bucket's retention policy")
+
+
 class Gcs(Handler):
     def answer(self):
         token = self.server.options.token
         if token and not re.fullmatch(f"Bearer {token}", self.headers.get("Authorization", "")):
             raise Refusal(401, "Invalid Credentials")
+        if match := re.fullmatch("/storage/v1/b/([^/]+)", self.route):
+            if self.command == "PATCH":
+                settings[match[1]] = json.loads(self.body)
+            return json_reply({"name": match[1]} | settings.get(match[1], {}))
         match = re.fullmatch(
-            r"(/upload)?/storage/v1/b/([^/]+)/o(?:/([^/]+)(?:/rewriteTo/b/\2/o/([^/]+))?)?",
+            r"(/upload)?/storage/v1/b/([^/]+)/o(?:/([^/]+)(?:/(rewriteTo/b/\2|moveTo)/o/([^/]+))?)?",
             self.route,
         )
         if not match:
             raise Refusal(400, "no such call")
-        upload, bucket, name, target = (unquote(part or "") for part in match.groups())
+        upload, bucket, name, verb, target = (unquote(part or "") for part in match.groups())
         if bucket == "missing":
             raise Refusal(404, "The specified bucket does not exist.")
         if upload:
@@ -53,6 +68,8 @@ class Gcs(Handler):
             return self.list_page(bucket)
         if (bucket, name) not in objects:
             raise Refusal(404, f"No such object: {bucket}/{name}")
+        if verb == "moveTo":
+            return self.move(bucket, name, target)
         return self.rewrite(bucket, name, target) if target else self.use_object(bucket, name)
 
     def use_object(self, bucket, name):
@@ -62,6 +79,7 @@ class Gcs(Handler):
                 stored.version += "0"
             if self.query.get("ifGenerationMatch", stored.version) != stored.version:
                 raise Refusal(412, "the generation differs")
+            check_retention(bucket, name)
             del objects[bucket, name]
             return Reply(204)
         if self.query.get("alt") != "media":
@@ -81,6 +99,7 @@ class Gcs(Handler):
     def store(self, bucket, metadata, data, query):
         name, checksum = metadata["name"], crc32c(data)
         self.check_generation(bucket, name, query)
+        check_retention(bucket, name)
         if metadata.get("crc32c", checksum) != checksum:
             raise Refusal(400, "Provided CRC32C doesn't match calculated CRC32C.")
         content_type = metadata.get("contentType", "application/octet-stream")
@@ -132,6 +151,16 @@ class Gcs(Handler):
         content_type = json.loads(self.body or "{}").get("contentType", source.content_type)
         objects[bucket, target] = Object(source.data, version, source.checksum, content_type)
         return json_reply({"done": True, "resource": resource(bucket, target)})
+
+    def move(self, bucket, name, target):
+        if self.command != "POST" or self.body:
+            raise Refusal(400, "a move is a POST without a body")
+        self.check_generation(bucket, target, self.query)
+        check_retention(bucket, name)
+        objects[bucket, target] = replace(
+            objects.pop((bucket, name)), version=str(next(generations)), time=time.time()
+        )
+        return json_reply(resource(bucket, target))
 
     def list_page(self, bucket):
         prefix, after = self.query.get("prefix", ""), self.query.get("pageToken", "")

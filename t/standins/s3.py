@@ -6,10 +6,17 @@ The secret of the key K is "K-secret". Faults are as in faulty.py. Its own: "err
 "race", which is S3's 409 for conditional writes that overlap, or "race-in-200". AWS says that a
 multipart upload must then be started anew, but not what the old one answers: here, the same until
 it is aborted. GET /_uploads counts the multipart uploads that are neither complete nor aborted.
+
+PUT /_settings/BUCKET takes a JSON object. "versioning", "object-lock" and "lifecycle" are the XML
+that those calls return; with "object-lock", uploads need a checksum. "demands" is a policy: headers
+without which no object may begin. "etags": "bare" refuses an If-Match in quotes, as Ceph does, and
+"lax" also ignores one without them. GET /_headers/BUCKET gives how each object was begun.
 """
 
+import base64
 import hashlib
 import itertools
+import json
 from urllib.parse import quote_plus, unquote
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
@@ -21,6 +28,10 @@ from sigv4 import check_signature
 REGION = "us-east-1"
 objects = {}
 uploads = {}
+settings = {}
+begun = {}
+SETTINGS = ("versioning", "object-lock", "lifecycle")
+OPTIONS = ("x-amz-server-side-encryption", "x-amz-storage-class", "x-amz-acl")
 upload_ids = (f"up+load/{n}" for n in itertools.count())
 
 
@@ -45,6 +56,11 @@ class S3(Handler):
     def answer(self):
         if self.route == "/_uploads":
             return json_reply(len(uploads))
+        if self.route.startswith("/_settings/"):
+            settings[self.route.split("/")[2]] = json.loads(self.body)
+            return Reply()
+        if self.route.startswith("/_headers/"):
+            return json_reply(begun.get(self.route.split("/")[2], {}))
         if check_signature(self)[1:] != [REGION, "s3"]:
             raise Refusal(400, "the region is wrong", "AuthorizationHeaderMalformed")
         if self.fault == "error-in-200":
@@ -53,8 +69,9 @@ class S3(Handler):
         bucket, _, name = unquote(self.route[1:]).partition("/")
         if bucket == "missing":
             raise Refusal(404, "The specified bucket does not exist", "NoSuchBucket")
+        self.settings = settings.get(bucket, {})
         if not name:
-            return self.list_page(bucket)
+            return self.describe(bucket)
         if "uploads" in self.query or "uploadId" in self.query:
             return self.multipart((bucket, name))
         if self.command == "PUT":
@@ -65,8 +82,7 @@ class S3(Handler):
             if self.fault == "vanish":
                 del objects[bucket, name]
                 raise Refusal(412, "there is no such object", "PreconditionFailed")
-            wanted = self.headers["If-Match"]
-            if wanted and wanted != self.find((bucket, name)).version:
+            if not self.matches((bucket, name)):
                 raise Refusal(412, "the ETag differs", "PreconditionFailed")
             objects.pop((bucket, name), None)
             return Reply(204)
@@ -88,28 +104,50 @@ class S3(Handler):
             raise Refusal(404, "The specified key does not exist.", "NoSuchKey")
         return objects[key]
 
+    def matches(self, key):
+        wanted, etags = self.headers["If-Match"], self.settings.get("etags")
+        if not wanted or (etags == "lax" and '"' not in wanted):
+            return True
+        version = self.find(key).version
+        return wanted == (version.strip('"') if etags else version)
+
+    def begin(self, key):
+        if any(self.headers[name] != v for name, v in self.settings.get("demands", {}).items()):
+            raise Refusal(403, "Access Denied", "AccessDenied")
+        options = {n: v for n, v in self.headers.items() if n.startswith(OPTIONS)}
+        begun.setdefault(key[0], {})[key[1]] = options
+
+    def check_body(self):
+        md5, crc = self.headers["Content-MD5"], self.headers["x-amz-checksum-crc32c"]
+        if "object-lock" in self.settings and not md5 and not crc:
+            raise Refusal(400, "Content-MD5 OR x-amz-checksum- is required", "InvalidRequest")
+        if md5 and base64.b64decode(md5) != hashlib.md5(self.body).digest():
+            raise Refusal(400, "The Content-MD5 did not match", "BadDigest")
+        if crc and crc != crc32c(self.body):
+            raise Refusal(400, "The CRC32C did not match", "BadDigest")
+
     def store(self, key, new):
         exists = self.headers["If-None-Match"] == "*" and key in objects
-        wanted = self.headers["If-Match"]
         checked = not self.server.options.ignore_preconditions
-        if checked and (exists or (wanted and wanted != self.find(key).version)):
+        if checked and (exists or not self.matches(key)):
             raise Refusal(412, "A precondition did not hold", "PreconditionFailed")
         objects[key] = new
 
     def put(self, key):
+        self.begin(key)
         content_type = self.headers["Content-Type"]
         if self.headers["x-amz-copy-source"]:
             old = self.find(tuple(unquote(self.headers["x-amz-copy-source"])[1:].split("/", 1)))
             self.store(key, Object(old.data, etag_of(old.data), old.checksum, content_type))
             return xml_reply("CopyObjectResult", tags(ETag=objects[key].version))
         checksum = self.headers["x-amz-checksum-crc32c"]
-        if checksum and checksum != crc32c(self.body):
-            raise Refusal(400, "The CRC32C did not match", "BadDigest")
+        self.check_body()
         self.store(key, Object(self.body, etag_of(self.body), checksum, content_type))
         return Reply(headers={"ETag": objects[key].version})
 
     def multipart(self, key):
         if "uploads" in self.query:
+            self.begin(key)
             upload_id = next(upload_ids)
             uploads[upload_id] = {"type": self.headers["Content-Type"]}
             return xml_reply("InitiateMultipartUploadResult", tags(UploadId=upload_id))
@@ -117,6 +155,7 @@ class S3(Handler):
         if upload is None:
             raise Refusal(404, "The specified upload does not exist.", "NoSuchUpload")
         if self.command == "PUT":
+            self.check_body()
             upload[self.query["partNumber"], etag_of(self.body)] = self.body
             return Reply(headers={"ETag": etag_of(self.body)})
         reply = Reply(204)
@@ -127,6 +166,14 @@ class S3(Handler):
             reply = xml_reply("CompleteMultipartUploadResult", tags(ETag=objects[key].version))
         del uploads[self.query["uploadId"]]
         return reply
+
+    def describe(self, bucket):
+        for name in SETTINGS:
+            if name in self.query and name in self.settings:
+                return xml_reply("Configuration", self.settings[name])
+            if name in self.query:
+                raise Refusal(404, "The configuration does not exist", "NoSuchConfiguration")
+        return self.list_page(bucket)
 
     def list_page(self, bucket):
         prefix, after = self.query.get("prefix", ""), self.query.get("continuation-token", "")

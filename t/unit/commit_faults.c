@@ -226,8 +226,9 @@ static void fill_destination(void)
 {
 	struct plan real = plan;
 
-	/* A run is 2 calls to begin, and 9 a batch: 2 uploads, a commit of 2, 5 to publish. */
-	static const int kills[] = {4, 2 + 9 + 9 + 6};
+	/* A run is 2 calls to begin, and 9 a batch: 2 uploads, a commit of 2, 5 to publish, or 3 by
+	 * moves. */
+	const int kills[] = {4, faulty_ops.move ? 2 + 7 + 7 + 6 : 2 + 9 + 9 + 6};
 
 	for (size_t i = 0; i < COUNT(kills); i++) {
 		plan = (struct plan){.fault = KILLED, .fault_at = kills[i]};
@@ -497,6 +498,22 @@ static bool outlasts_write_in_flight(void)
 	return survives_plan();
 }
 
+/* As on GCS, where a batch is published by moves. */
+static void check_moves(int reach)
+{
+	static const enum actor pairs[][2] = {{WRITER, NOBODY},	  {WRITER, SAME_OFFSETS},
+					      {WRITER, SWEEPER},  {WRITER, COMPACTOR},
+					      {SWEEPER, SWEEPER}, {UNDOER, OTHER_PARTITION}};
+
+	allow_moves(true);
+	for (size_t i = 0; i < COUNT(pairs); i++)
+		check_plan((struct plan){.subject = pairs[i][0], .rival = pairs[i][1]},
+			   "a store that moves", 1, reach);
+	check_dying_rival(WRITER, SAME_OFFSETS);
+	check_dying_rival(COMPACTOR, OTHER_PARTITION);
+	allow_moves(false);
+}
+
 /* The actors' reports would drown the results, which stdio writes to a copy of the descriptor. */
 static void silence_actors(void)
 {
@@ -516,7 +533,7 @@ int main(void)
 	bool thorough = getenv("THOROUGH");
 	int reach = thorough ? 30 : 1;
 
-	memory.store = (struct store){&faulty_ops, url};
+	memory.store = (struct store){.ops = &faulty_ops, .url = url};
 	if (!getenv("VERBOSE"))
 		silence_actors();
 	for (size_t i = 0; i < COUNT(feeds); i++)
@@ -553,5 +570,6 @@ int main(void)
 	ok(outlasts_throttling(),
 	   "a commit that is refused while others get through waits its turn");
 	check_window_of_doubt(LEDGER_RECENT_WRITES);
+	check_moves(reach);
 	return tap_done();
 }

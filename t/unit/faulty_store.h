@@ -74,6 +74,21 @@ static enum store_status faulty_copy(struct store *store, const char *from, cons
 		      reaches_store(fault) ? memory_copy(store, from, to, err) : STORE_FAILED);
 }
 
+static enum store_status faulty_move(struct store *store, const char *from, const char *to,
+				     bool *moved, struct error *err)
+{
+	enum fault fault = next_call(err);
+	bool is_taken = map_get(objects_of(store), slice_of(to));
+	enum store_status status =
+		reaches_store(fault) ? memory_copy(store, from, to, err) : STORE_FAILED;
+
+	if (status == STORE_OK && !is_taken) {
+		memory_remove(store, from, NULL, err);
+		*moved = fault == NO_FAULT;
+	}
+	return answer(fault, status);
+}
+
 static enum store_status faulty_remove(struct store *store, const char *name,
 				       const struct store_version *version, struct error *err)
 {
@@ -102,10 +117,15 @@ static enum store_status faulty_list(struct store *store, const char *prefix, st
 	return next_call(err) ? STORE_FAILED : memory_list(store, prefix, visit, context, err);
 }
 
-static const struct store_ops faulty_ops = {.write = faulty_write,
-					    .copy = faulty_copy,
-					    .remove = faulty_remove,
-					    .stat = faulty_stat,
-					    .read = faulty_read,
-					    .list = faulty_list,
-					    .local = true};
+static struct store_ops faulty_ops = {.write = faulty_write,
+				      .copy = faulty_copy,
+				      .remove = faulty_remove,
+				      .stat = faulty_stat,
+				      .read = faulty_read,
+				      .list = faulty_list,
+				      .local = true};
+
+static inline void allow_moves(bool allowed)
+{
+	faulty_ops.move = allowed ? faulty_move : NULL;
+}

@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "store/probe.h"
 #include "tap.h"
 
 #define WRITERS 4
@@ -74,8 +75,7 @@ static void test_writes(void)
 	   "an object may be empty");
 	ok(create("w/../x", "", NULL) == STORE_FAILED && create("w//x", "", NULL) == STORE_FAILED,
 	   "a name cannot leave the root");
-	ok(store_check_preconditions(store, "w/probe-", "", &err),
-	   "preconditions are found to work");
+	ok(store_probe(store, "w/probe-", "", &err), "preconditions are found to work");
 }
 
 static void test_copies(void)
