@@ -72,8 +72,9 @@ static void put_table(json_t *rows)
 		struct grid_column *column = columns;
 
 		json_object_foreach(row, name, value) {
-			column->title = column->title ? column->title : title_of(name);
-			column++->is_number |= json_is_integer(value);
+			if (!index)
+				*column = (struct grid_column){title_of(name), .is_number = true};
+			column++->is_number &= json_is_integer(value) || json_is_null(value);
 			put_cell(cell++, value);
 		}
 	}
