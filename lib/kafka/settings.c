@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "kafka/secrets.h"
 #include "json/document.h"
 
 #define BROKERS "bootstrap.servers"
@@ -14,7 +15,8 @@
 static bool is_secret(struct slice name)
 {
 	return slice_ends(name, "password") || slice_ends(name, "secret") ||
-	       slice_ends(name, "key.pem") || slice_ends(name, ".config");
+	       slice_ends(name, "key.pem") || slice_ends(name, ".config") ||
+	       slice_ends(name, "passphrase");
 }
 
 /* Of librdkafka's two names for a property, the one that we look for. */
@@ -120,6 +122,8 @@ static bool inherit(struct kafka_settings *settings, const char *brokers)
 
 	if (same) {
 		json_object_update(settings->properties, properties);
+		if (document_text(parent, "secrets"))
+			secrets_take(document_text(parent, "secrets"), settings->properties);
 		settings->cloud = settings->cloud ? settings->cloud : (enum kafka_cloud)cloud;
 		settings->auth = settings->auth ? settings->auth : (enum auth_mode)auth;
 	}
@@ -167,8 +171,14 @@ const char *kafka_setting(const struct kafka_settings *settings, const char *nam
 
 void kafka_settings_export(const struct kafka_settings *settings)
 {
-	json_t *all = json_pack("{s:O, s:i, s:i}", "properties", settings->properties, "cloud",
-				(int)settings->cloud, "auth", (int)settings->auth);
+	json_t *plain = json_object(), *secrets = json_object(), *value;
+	const char *name;
+
+	json_object_foreach(settings->properties, name, value)
+		json_object_set(is_secret(slice_of(name)) ? secrets : plain, name, value);
+	char *path = json_object_size(secrets) ? secrets_offer(secrets) : NULL;
+	json_t *all = json_pack("{s:o, s:s*, s:i, s:i}", "properties", plain, "secrets", path,
+				"cloud", (int)settings->cloud, "auth", (int)settings->auth);
 	struct buf text = {0};
 
 	document_put(&text, all);
@@ -177,4 +187,6 @@ void kafka_settings_export(const struct kafka_settings *settings)
 		die("cannot set the environment: %m");
 	buf_free(&text);
 	json_decref(all);
+	json_decref(secrets);
+	free(path);
 }

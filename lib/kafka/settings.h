@@ -47,5 +47,6 @@ const struct kafka_settings *kafka_settings_load(const struct kafka_options *opt
 /* NULL if the property is not set. */
 const char *kafka_setting(const struct kafka_settings *settings, const char *name);
 
-/* Puts the settings in the environment, for our tools in a child that names no cluster. */
+/* Puts the settings but for secrets in the environment, for our tools in a child that names no
+ * cluster. */
 void kafka_settings_export(const struct kafka_settings *settings);

@@ -1,0 +1,13 @@
+/*
+ * Passwords for the stages that log in to Kafka. They lie in a file in the supervisor's memory, so
+ * they are in no stage's environment and on no disk, and go when it does.
+ */
+#pragma once
+
+#include <jansson.h>
+
+/* Keeps them until exit. Returns the path by which the same user can read them, to be freed. */
+char *secrets_offer(const json_t *secrets);
+
+/* Adds those at `path` to `properties`, or dies. */
+void secrets_take(const char *path, json_t *properties);
