@@ -22,7 +22,7 @@ adds_up() {
 	*--keep-file\ * | *--proto-path\ * | *--import\ * | klag\ --group\ *) ;;
 	gcs-compact\ --under\ * | gcs-compact\ --values\ * | dlq-retry\ --message\ *) ;;
 	field-edit\ --where\ * | field-edit\ --explode\ * | field-edit\ --jq\ * | field-edit\ --edits\ *) ;;
-	klag\ --topic\ * | kconsume\ --topic\ * | kmock\ --topic\ *) ;;
+	klag\ --topic\ * | kconsume\ --topic\ * | kconsume\ --key\ * | kmock\ --topic\ *) ;;
 	*) false ;;
 	esac
 }

@@ -56,6 +56,17 @@ test_expect_success '--max-dead N fails at the one after N, and passes nothing f
 	test_expect_code 1 log-classify --strict two | test_lines
 '
 
+test_expect_success '--max-dead N% is a share of the records so far, and of at least 100' '
+	good() { seq "$1" | sed "s/.*/{\"type\":\"A\"}/"; }
+	seq 10 | log-classify --max-dead 10% | wc -l | test_lines 10
+	seq 11 | test_expect_code 1 log-classify --max-dead 10% | wc -l | test_lines 10
+	{ good 995 && seq 5; } | log-classify --max-dead 0.5% | wc -l | test_lines 1000
+	{ good 995 && seq 6; } | test_expect_code 1 log-classify --max-dead 0.5% >/dev/null 2>err
+	test_grep "6 of 1001 records are dead letters, more than the 0.5% allowed" err
+	echo 1 | test_expect_code 1 log-classify --max-dead 0%
+	for share in % 101% -1% 1e1% 5%%; do test_expect_code 2 log-classify --max-dead $share; done
+'
+
 test_expect_success 'a last record cut short, at any byte, fails after the whole ones' '
 	line="{\"_pipe\":{\"offset\":1},\"type\":\"소\"}"
 	for size in $(seq 34); do

@@ -171,11 +171,9 @@ test_expect_success 'tee into two sinks gives each the input' '
 '
 
 test_expect_success 'a stage that fails fails the batch, wherever the shell has put it' '
-	for group in timeout foreign background killed; do
-		ended $group 1
-		has_committed $group clean null
-	done
-	test_grep "failed with status 2" timeout.err
+	for group in timeout foreign background killed; do has_committed $group clean null; done
+	cat {timeout,foreign,background,killed}.status | test_lines 2 1 1 1
+	test_grep "uses gcs-put wrongly" timeout.err
 	test_grep "failed with status 9" foreign.err
 	test_grep "gcs-put ended with status 1, which the shell passed over" background.err
 	test_grep "log-classify was killed" killed.err

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/units.h"
 
 #define QUIET_MS 1000
@@ -60,8 +61,9 @@ void progress_show(int64_t done, int64_t total, const char *unit)
 
 	if (!started) {
 		started = now;
-		due = isatty(STDERR_FILENO) && !isatty(STDOUT_FILENO) ? now + QUIET_MS
-								      : NO_DEADLINE;
+		due = isatty(STDERR_FILENO) && !isatty(STDOUT_FILENO) && !log_is_json()
+			      ? now + QUIET_MS
+			      : NO_DEADLINE;
 		atexit(progress_clear);
 	}
 	if (now < due)

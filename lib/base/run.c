@@ -10,6 +10,7 @@
 
 #include "base/counters.h"
 #include "base/file.h"
+#include "base/omissions.h"
 #include "base/options.h"
 #include "base/process.h"
 
@@ -23,6 +24,12 @@ static pid_t stage_pid;
 const char *run_directory(void)
 {
 	return env_text(RUN_VARIABLE);
+}
+
+long long run_batch_number(void)
+{
+	return *run_batch_folder ? strtoll(run_batch_folder + strlen(RUN_BATCH_PREFIX), NULL, 10)
+				 : 0;
 }
 
 char *run_batch_path(const char *name)
@@ -55,12 +62,14 @@ static void append_counts(int status)
 	char *line = xformat(
 		"{\"tool\":\"%s\",\"role\":%d,\"shell\":%d,\"input\":%llu,\"output\":%llu,\"in\":%lld,\"out\":%lld,"
 		"\"later_parts\":%lld,\"dropped\":%lld,\"dead_made\":%lld,\"dead_arrived\":%lld,\"has_read_all\":%d,"
-		"\"status\":%d}\n",
+		"\"bytes_in\":%lld,\"bytes_out\":%lld,\"retries\":%lld,\"clamped\":%lld,\"status\":%d}\n",
 		tool_name, stage_self.role, stage_self.shell, stage_self.input_pipe,
 		pipe_inode(STDOUT_FILENO), (long long)counters.records_in,
 		(long long)counters.records_out, (long long)counters.later_parts,
 		(long long)counters.records_dropped, (long long)counters.records_dead,
-		(long long)counters.dead_arrived, stage_self.has_read_all, status);
+		(long long)counters.dead_arrived, stage_self.has_read_all,
+		(long long)counters.bytes_in, (long long)counters.bytes_out,
+		(long long)counters.retries, (long long)omissions_clamped(), status);
 
 	if (!fd_write_all(stage_fd, slice_of(line)))
 		report("cannot write in %s: %m", run_directory());

@@ -9,6 +9,7 @@
 
 #define RUN_VARIABLE "MILLRACE_RUN"
 #define RUN_BATCH_VARIABLE "MILLRACE_BATCH"
+#define RUN_BATCH_PREFIX "batch-"
 #define RUN_STAGE_PREFIX "stage-"
 
 /*
@@ -19,6 +20,9 @@ const char *run_directory(void);
 
 /* The batch's folder there. Each has its own, so what is left of one cannot join the next. */
 extern char run_batch_folder[32];
+
+/* Its number, from 1; 0 if there is no batch. */
+long long run_batch_number(void);
 
 /* The path of a file of the current batch, for the caller to free. There must be a directory. */
 char *run_batch_path(const char *name);

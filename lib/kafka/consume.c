@@ -61,18 +61,33 @@ static void do_chores(struct printing *run)
 	stats_tick();
 }
 
+static bool is_wanted(struct strings keys, const rd_kafka_message_t *message)
+{
+	for (size_t i = 0; message->key && i < keys.count; i++)
+		if (slice_is((struct slice){message->key, message->key_len}, keys.items[i]))
+			return true;
+	return !keys.count;
+}
+
 static void print(struct printing *run, const struct kafka_message *message)
 {
 	struct error err;
 
+	counters.records_in++;
+	counters.bytes_in += (int64_t)message->kafka->len;
+	if (!is_wanted(run->options->keys, message->kafka)) {
+		counters.records_dropped++;
+		return;
+	}
 	if (!kafka_render_message(&run->options->renderer, message, &output, &err)) {
 		output_flush();
 		die("%s", err.message);
 	}
-	counters.records_in++;
 	counters.records_out++;
-	counters.bytes_in += (int64_t)message->kafka->len;
 	output_wrote();
+	/* The next may be long in coming, with never an idle moment. */
+	if (run->options->keys.count)
+		output_flush();
 }
 
 static int print_all(struct printing *run)
@@ -95,7 +110,7 @@ static int print_all(struct printing *run)
 		if (event == READER_IDLE)
 			continue;
 		print(run, &message);
-		if (counters.records_out % CONSUME_STRIDE == 0)
+		if (counters.records_in % CONSUME_STRIDE == 0)
 			do_chores(run);
 	}
 	return EXIT_DONE;

@@ -7,12 +7,16 @@
 struct consume_options {
 	struct kafka_reader_options reading;
 	struct kafka_renderer renderer;
-	int64_t count; /* stop after this many messages */
+	int64_t count;	     /* stop after this many messages */
+	struct strings keys; /* if there are any, only messages with one of them */
 	const char *group;
 	bool commit;
 
 	const char *into;
 	int64_t every_ms, max_records, max_bytes, retries;
+	int64_t timeout_ms; /* for one wait for the command; 0 for no limit */
+	int64_t stuck_ms;
+	const char *listen;
 };
 
 /* Both return the exit status. */

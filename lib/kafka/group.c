@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "kafka/internal.h"
 #include "kafka/mark.h"
 
 #define LEAVE_MS 3000
@@ -57,21 +58,27 @@ static struct kafka_client *open_member(const struct kafka_settings *settings,
 		{"heartbeat.interval.ms", "200"},
 		{0},
 	};
+	char *unwanted = internal_topics_blacklist(group->options->topics,
+						   kafka_setting(settings, "topic.blacklist"));
 	const struct kafka_property required[] = {
 		{"group.id", group->name},
 		{"group.protocol", "classic"},
 		{"enable.auto.commit", "false"},
+		{*unwanted ? "topic.blacklist" : NULL, unwanted},
 		{0},
 	};
 	const char *strategy = kafka_setting(settings, "partition.assignment.strategy");
 
 	if (strategy && strstr(strategy, "cooperative"))
 		die_usage("partition.assignment.strategy must be range or roundrobin");
-	return kafka_client_open(
+	struct kafka_client *client = kafka_client_open(
 		settings,
 		&(struct kafka_role){RD_KAFKA_CONSUMER,
 				     kafka_reader_client(group->reader)->is_mock ? for_mock : NULL,
 				     required, configure, group, false});
+
+	free(unwanted);
+	return client;
 }
 
 /* Else the group would hold our partitions back until the session had timed out. */
@@ -210,8 +217,10 @@ static void take_offer(struct kafka_group *group)
 	partition_list_free(nothing);
 }
 
-void kafka_group_rebalance(struct kafka_group *group)
+bool kafka_group_rebalance(struct kafka_group *group)
 {
+	bool is_due = group->revoked || group->offered;
+
 	if (group->revoked) {
 		group->revoked = false;
 		kafka_reader_stop(group->reader);
@@ -219,6 +228,7 @@ void kafka_group_rebalance(struct kafka_group *group)
 	}
 	if (group->offered)
 		take_offer(group);
+	return is_due;
 }
 
 static bool is_outdated(rd_kafka_resp_err_t code)

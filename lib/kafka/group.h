@@ -17,8 +17,9 @@ void kafka_group_leave(struct kafka_group *group);
 /* Call it several times a second. True while the group is waiting for kafka_group_rebalance. */
 bool kafka_group_poll(struct kafka_group *group);
 
-/* Gives up the reader's partitions or starts it on new ones, if that is due. Commit first. */
-void kafka_group_rebalance(struct kafka_group *group);
+/* Gives up the reader's partitions or starts it on new ones, if that is due, and says whether it
+ * was. Commit first. */
+bool kafka_group_rebalance(struct kafka_group *group);
 
 /*
  * Commits the reader's positions and settles it. False if the reader has failed, or the group has

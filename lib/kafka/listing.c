@@ -4,6 +4,7 @@
 
 #include "base/output.h"
 #include "kafka/cluster.h"
+#include "kafka/internal.h"
 
 static void print_ids(const char *label, const int32_t *ids, int count)
 {
@@ -39,7 +40,9 @@ void listing_print(const struct kafka_settings *settings, struct strings topics)
 	if (topics.count)
 		partition_list_free(cluster_partitions(client, topics));
 	for (int i = 0; i < metadata->topic_cnt; i++)
-		if (!topics.count || topic_matches(topics, metadata->topics[i].topic))
+		if (!topics.count ||
+		    (topic_matches(topics, metadata->topics[i].topic) &&
+		     !internal_topic_is_left_out(topics, metadata->topics[i].topic)))
 			LIST_PUSH(&chosen, &metadata->topics[i]);
 	buf_printf(&output, " %d brokers:\n", metadata->broker_cnt);
 	for (int i = 0; i < metadata->broker_cnt; i++)

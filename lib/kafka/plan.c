@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/set.h"
+#include "kafka/internal.h"
 #include "kafka/mark.h"
 
 /* The offsets that a partition holds: from `low` to just before `high`. */
@@ -30,6 +31,9 @@ static partition_list *select_partitions(struct kafka_client *client,
 {
 	partition_list *all = cluster_partitions(client, options->topics);
 
+	for (int i = all->cnt; i--;)
+		if (internal_topic_is_left_out(options->topics, all->elems[i].topic))
+			rd_kafka_topic_partition_list_del_by_idx(all, i);
 	if (options->topics.count && !all->cnt)
 		die("no topic matches %s; kconsume -L lists them", options->topics.items[0]);
 	if (!options->partitions.count)

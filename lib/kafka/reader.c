@@ -291,6 +291,20 @@ bool kafka_reader_failed(const struct kafka_reader *reader)
 	return reader->failed;
 }
 
+bool kafka_reader_is_started(const struct kafka_reader *reader)
+{
+	return reader->started;
+}
+
+int64_t kafka_reader_lag(const struct kafka_reader *reader, const struct kafka_partition *p)
+{
+	int64_t low, high = 0;
+
+	rd_kafka_get_watermark_offsets(kafka_reader_client(reader)->rk, p->topic, p->id, &low,
+				       &high);
+	return (high > p->next ? high : p->next) - p->settled;
+}
+
 static void note_handed_out(struct kafka_partition *p, const rd_kafka_message_t *message)
 {
 	p->before_last = p->last;

@@ -39,6 +39,7 @@ struct kafka_partition {
 	int64_t max_ts;		   /* of the messages that it has handed out */
 	int64_t first;		   /* where it started */
 	int64_t untold;		   /* kept for the supervisor: the first offset of its next span */
+	int64_t uncounted;	   /* likewise: messages that its metrics do not have yet */
 	struct buf note;	   /* likewise: what the last batch that succeeded has left */
 	bool resumed;		   /* it started from a commit */
 	struct buf record_start;   /* kept for kafka/render.h */
@@ -101,6 +102,12 @@ void kafka_reader_give_back(const struct kafka_message *message);
 bool kafka_reader_confirm(struct kafka_reader *reader);
 
 bool kafka_reader_failed(const struct kafka_reader *reader);
+
+/* Whether it has been given its partitions, even if those are none. */
+bool kafka_reader_is_started(const struct kafka_reader *reader);
+
+/* The offsets from `settled` to the partition's end as of the last fetch. It asks nobody. */
+int64_t kafka_reader_lag(const struct kafka_reader *reader, const struct kafka_partition *p);
 
 /* Those that were started. They belong to the reader. */
 struct kafka_partition *kafka_reader_positions(const struct kafka_reader *reader, size_t *count);

@@ -9,12 +9,14 @@
 #include "base/output.h"
 #include "base/process.h"
 #include "base/run.h"
+#include "record/outcome.h"
 #include "json/value.h"
 #include "json/write.h"
 
 void object_report_add(struct buf *out, const char *url, int64_t rows, int64_t bytes,
 		       size_t replaces)
 {
+	outcome_count_object(url, rows);
 	buf_add_str(out, "{\"url\":");
 	json_put_text(out, slice_of(url));
 	buf_printf(out, ",\"rows\":%lld,\"bytes\":%lld", (long long)rows, (long long)bytes);

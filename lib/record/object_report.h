@@ -8,7 +8,7 @@
 
 #include "json/scan.h"
 
-/* Appends the line. `replaces` is left out if it is 0. */
+/* Appends the line, and counts the rows (record/outcome.h). `replaces` is left out if it is 0. */
 void object_report_add(struct buf *out, const char *url, int64_t rows, int64_t bytes,
 		       size_t replaces);
 

@@ -11,27 +11,24 @@
 
 #define REFRESH_MS 10000
 
-enum { IN, OUT, DROPPED, DEAD, CLAMPED, BYTES_IN, BYTES_OUT, RETRIES, LAST_SUCCESS, METRIC_COUNT };
-
-static const struct {
-	const char *name, *help;
-} metrics[METRIC_COUNT] = {
-	[IN] = {"millrace_records_in_total", "Records read."},
-	[OUT] = {"millrace_records_out_total", "Records written or stored."},
-	[DROPPED] = {"millrace_records_dropped_total", "Records filtered out or skipped."},
-	[DEAD] = {"millrace_records_dead_total", "Dead letters made."},
-	[CLAMPED] = {"millrace_values_clamped_total", "Values changed to fit their column."},
-	[BYTES_IN] = {"millrace_bytes_in_total", "Bytes read."},
-	[BYTES_OUT] = {"millrace_bytes_out_total", "Bytes written or stored."},
-	[RETRIES] = {"millrace_retries_total", "Requests or batches tried again."},
-	[LAST_SUCCESS] = {"millrace_last_success_timestamp_seconds", "When work last ended well."},
+const struct stat_metric stat_metrics[STAT_KINDS] = {
+	[STAT_IN] = {"millrace_records_in_total", "Records read."},
+	[STAT_OUT] = {"millrace_records_out_total", "Records written or stored."},
+	[STAT_DROPPED] = {"millrace_records_dropped_total", "Records filtered out or skipped."},
+	[STAT_DEAD] = {"millrace_records_dead_total", "Dead letters made."},
+	[STAT_CLAMPED] = {"millrace_values_clamped_total", "Values changed to fit their column."},
+	[STAT_BYTES_IN] = {"millrace_bytes_in_total", "Bytes read."},
+	[STAT_BYTES_OUT] = {"millrace_bytes_out_total", "Bytes written or stored."},
+	[STAT_RETRIES] = {"millrace_retries_total", "Requests or batches tried again."},
+	[STAT_LAST_SUCCESS] = {"millrace_last_success_timestamp_seconds",
+			       "When work last ended well."},
 };
 
 static struct {
 	struct stats_options options;
 	pid_t owner; /* a forked child must not report */
 	int64_t started, due;
-	int64_t earlier[METRIC_COUNT]; /* from the file, and the latest success */
+	int64_t earlier[STAT_KINDS]; /* from the file, and the latest success */
 	char *labels;
 } stats;
 
@@ -61,11 +58,11 @@ static void read_earlier(const char *path)
 	for (struct slice rest = buf_slice(&text); text_next_line(&rest, &line, &number);) {
 		size_t i = 0;
 
-		while (i < METRIC_COUNT && !slice_starts(line, metrics[i].name))
+		while (i < STAT_KINDS && !slice_starts(line, stat_metrics[i].name))
 			i++;
-		if (i < METRIC_COUNT)
-			line = slice_after(line, strlen(metrics[i].name));
-		if (i == METRIC_COUNT || !slice_starts(line, stats.labels) ||
+		if (i < STAT_KINDS)
+			line = slice_after(line, strlen(stat_metrics[i].name));
+		if (i == STAT_KINDS || !slice_starts(line, stats.labels) ||
 		    !slice_to_int64(slice_after(line, strlen(stats.labels)), &stats.earlier[i]))
 			die("--metrics: %s:%d: %s did not write this; give each stage a file of its own",
 			    path, number, tool_name);
@@ -73,22 +70,28 @@ static void read_earlier(const char *path)
 	buf_free(&text);
 }
 
+int64_t stats_count(enum stat_kind kind)
+{
+	const int64_t now[STAT_KINDS] = {
+		[STAT_IN] = counters.records_in,	   [STAT_OUT] = counters.records_out,
+		[STAT_DROPPED] = counters.records_dropped, [STAT_DEAD] = counters.records_dead,
+		[STAT_BYTES_IN] = counters.bytes_in,	   [STAT_BYTES_OUT] = counters.bytes_out,
+		[STAT_RETRIES] = counters.retries,	   [STAT_CLAMPED] = omissions_clamped(),
+	};
+
+	return now[kind];
+}
+
 static bool write_metrics(struct error *err)
 {
-	const int64_t now[METRIC_COUNT] = {
-		[IN] = counters.records_in,	      [OUT] = counters.records_out,
-		[DROPPED] = counters.records_dropped, [DEAD] = counters.records_dead,
-		[BYTES_IN] = counters.bytes_in,	      [BYTES_OUT] = counters.bytes_out,
-		[RETRIES] = counters.retries,	      [CLAMPED] = omissions_clamped(),
-	};
 	struct buf text = {0};
 
-	for (size_t i = 0; i < METRIC_COUNT; i++) {
-		const char *name = metrics[i].name;
+	for (size_t i = 0; i < STAT_KINDS; i++) {
+		const char *name = stat_metrics[i].name;
 
-		buf_printf(&text, "# HELP %s %s\n# TYPE %s %s\n%s%s%lld\n", name, metrics[i].help,
-			   name, i == LAST_SUCCESS ? "gauge" : "counter", name, stats.labels,
-			   (long long)stats.earlier[i] + now[i]);
+		buf_printf(&text, "# HELP %s %s\n# TYPE %s %s\n%s%s%lld\n", name,
+			   stat_metrics[i].help, name, i == STAT_LAST_SUCCESS ? "gauge" : "counter",
+			   name, stats.labels, (long long)stats.earlier[i] + stats_count(i));
 	}
 	bool done = file_replace(stats.options.metrics_file, buf_slice(&text), err);
 
@@ -157,6 +160,6 @@ void stats_tick(void)
 
 void stats_success(void)
 {
-	stats.earlier[LAST_SUCCESS] = clock_wall_ms() / 1000;
+	stats.earlier[STAT_LAST_SUCCESS] = clock_wall_ms() / 1000;
 	stats_tick();
 }

@@ -25,3 +25,25 @@ void stats_tick(void);
 
 /* Notes that the work so far is done: at a clean end, and after each commit of a service. */
 void stats_success(void);
+
+enum stat_kind {
+	STAT_IN,
+	STAT_OUT,
+	STAT_DROPPED,
+	STAT_DEAD,
+	STAT_CLAMPED,
+	STAT_BYTES_IN,
+	STAT_BYTES_OUT,
+	STAT_RETRIES,
+	STAT_LAST_SUCCESS,
+	STAT_KINDS
+};
+/* All but the last are counters. */
+#define STAT_COUNTERS STAT_LAST_SUCCESS
+
+extern const struct stat_metric {
+	const char *name, *help;
+} stat_metrics[STAT_KINDS];
+
+/* A counter of this process alone. */
+int64_t stats_count(enum stat_kind kind);

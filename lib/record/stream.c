@@ -12,10 +12,13 @@
 #include "record/lines.h"
 #include "record/message.h"
 #include "record/object_report.h"
+#include "record/outcome.h"
 #include "record/seams.h"
 #include "record/unmatched.h"
 
 #define DEAD_LETTERS_NAMED 5
+/* A share is taken of at least so many records, or one bad message could stop a quiet topic. */
+#define SHARE_MIN_RECORDS 100
 /* A sink of the same pipeline may have started this much sooner. */
 #define HEAD_START_MS 1000
 
@@ -30,11 +33,25 @@ struct stream {
 	bool had_other;		   /* a live record has been no sink's report */
 	struct position last_part; /* without its source */
 	struct seams seams;
+	int64_t dead_skipped;	     /* dead letters that the tool has counted as dropped */
+	int64_t dropped_before_dead; /* the counter when one was handed out; else -1 */
 	bool failed, balanced;
 	struct upstream upstream;
 };
 
 static bool repeats_columns;
+
+static bool set_share(struct stream_options *options, const char *value, struct error *err)
+{
+	char *end;
+
+	option_note("--max-dead or --strict", value);
+	options->max_dead = 0;
+	options->max_dead_percent = strtod(value, &end);
+	return (end > value && end == value + strspn(value, "0123456789.") &&
+		strcmp(end, "%") == 0 && options->max_dead_percent <= 100) ||
+	       fail(err, "'%s' is no share from 0%% to 100%%", value);
+}
 
 bool stream_set_max_dead(const struct option_spec *spec, const char *value, struct error *err)
 {
@@ -42,6 +59,9 @@ bool stream_set_max_dead(const struct option_spec *spec, const char *value, stru
 
 	options->limit_dead = true;
 	options->strict = !value;
+	options->max_dead_percent = 0;
+	if (value && strchr(value, '%'))
+		return set_share(options, value, err);
 	return option_set_count(
 		&(struct option_spec){.name = "max-dead or --strict", .target = &options->max_dead},
 		value ? value : "0", err);
@@ -59,6 +79,7 @@ struct stream *stream_open(const struct stream_options *options)
 
 	stream->options = *options;
 	stream->last_part.offset = -1;
+	stream->dropped_before_dead = -1;
 	stream->opened_at = clock_wall_ms();
 	stats_start(&options->stats);
 	lines_open(&stream->lines, options->files);
@@ -95,10 +116,19 @@ bool stream_count_dead(struct stream *stream, struct record *rec)
 	return stream_count_dead_at(stream, rec, stream_mark(stream));
 }
 
+static int64_t dead_allowed(const struct stream_options *options)
+{
+	int64_t read =
+		counters.records_in > SHARE_MIN_RECORDS ? counters.records_in : SHARE_MIN_RECORDS;
+
+	return options->max_dead_percent ? (int64_t)((double)read * options->max_dead_percent / 100)
+					 : options->max_dead;
+}
+
 bool stream_count_dead_at(struct stream *stream, struct record *rec, struct stream_mark mark)
 {
 	const struct stream_options *options = &stream->options;
-	bool too_many = options->limit_dead && stream->dead >= options->max_dead;
+	bool too_many = options->limit_dead && stream->dead >= dead_allowed(options);
 	struct error err;
 
 	if (!record_apply_edits(rec, &err)) {
@@ -116,11 +146,14 @@ bool stream_count_dead_at(struct stream *stream, struct record *rec, struct stre
 
 		report("%s: %.*s", place, SLICE_ARG(cause));
 	}
-	if (too_many) {
+	if (too_many && options->max_dead_percent)
+		report("stopping: %lld of %lld records are dead letters, more than the %g%% allowed",
+		       (long long)stream->dead, (long long)counters.records_in,
+		       options->max_dead_percent);
+	else if (too_many)
 		report("stopping: more dead letters than the %lld allowed",
 		       (long long)options->max_dead);
-		stream->failed = true;
-	}
+	stream->failed |= too_many;
 	return !too_many;
 }
 
@@ -261,6 +294,8 @@ enum stream_event stream_next(struct stream *stream, struct record **rec, int64_
 {
 	enum stream_event event;
 
+	if (stream->dropped_before_dead >= 0)
+		stream->dead_skipped += counters.records_dropped - stream->dropped_before_dead;
 	*rec = &stream->record;
 	while ((event = next_line(stream, *rec, deadline)) == STREAM_RECORD &&
 	       is_stray_report(stream, *rec)) {
@@ -268,6 +303,7 @@ enum stream_event stream_next(struct stream *stream, struct record **rec, int64_
 		report("leaving out what another sink printed: %.*s",
 		       SLICE_ARG(value_json((*rec)->root)));
 	}
+	stream->dropped_before_dead = event == STREAM_DEAD ? counters.records_dropped : -1;
 	if (event == STREAM_END)
 		stage_self.has_read_all = !stream->failed && lines_used_up(&stream->lines);
 	return event;
@@ -338,6 +374,20 @@ const struct upstream *stream_balance(struct stream *stream, stream_hint *hint, 
 	return upstream;
 }
 
+/* What a sink has read, and neither skipped nor kept as a dead letter, it has stored. */
+static void leave_tally(const struct stream *stream)
+{
+	struct tally tally = stream->upstream.tally;
+	int64_t dead = counters.dead_arrived + counters.records_dead - stream->dead_skipped;
+
+	if (!stream->upstream.whole)
+		tally.read = counters.records_in;
+	tally.skipped = counters.records_dropped;
+	tally.stored = counters.records_in - tally.skipped - dead;
+	tally.dead += dead;
+	outcome_set_tally(&tally);
+}
+
 int stream_close(struct stream *stream)
 {
 	if (stage_self.role == STAGE_SINK && !stream->balanced)
@@ -354,6 +404,8 @@ int stream_close(struct stream *stream)
 		report("stopped by a signal before the end of the input");
 	else if (!failed)
 		stats_success();
+	if (stage_self.role == STAGE_SINK && !failed && !unfinished)
+		leave_tally(stream);
 	batch_input_free(&stream->upstream.input);
 	seams_free(&stream->seams);
 	lines_close(&stream->lines);

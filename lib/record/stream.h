@@ -13,6 +13,7 @@
 struct stream_options {
 	struct strings files; /* the operands; none means stdin */
 	int64_t max_dead;
+	double max_dead_percent; /* in its place, unless 0 */
 	bool limit_dead;
 	bool strict;	  /* a sink also refuses a batch of which records are unaccounted for */
 	bool plain_lines; /* a line that is no JSON object is a `_pipe.value`, and no fault */
@@ -25,7 +26,7 @@ bool stream_set_repeat_columns(const struct option_spec *spec, const char *value
 
 /* clang-format off */
 #define STREAM_OPTIONS(o) \
-	OPT_CUSTOM(0, "max-dead", "N", stream_set_max_dead, o, "fail after more than N dead letters"), \
+	OPT_CUSTOM(0, "max-dead", "N", stream_set_max_dead, o, "fail after more than N dead letters, or a share: 5%"), \
 	OPT_CUSTOM(0, "strict", NULL, stream_set_max_dead, o, "fail at a dead letter, or a record that a filter lost"), \
 	STATS_OPTIONS(&(o)->stats)
 /* For a tool that can give records a shape. Both set the flag `typed`. */

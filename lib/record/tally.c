@@ -33,6 +33,10 @@ static void parse_counts(struct stage_counts *stage, const struct value *line)
 		{"dead_made", &stage->dead_made},
 		{"dead_arrived", &stage->dead_arrived},
 		{"has_read_all", &stage->has_read_all},
+		{"bytes_in", &stage->bytes_in},
+		{"bytes_out", &stage->bytes_out},
+		{"retries", &stage->retries},
+		{"clamped", &stage->clamped},
 		{"status", &stage->status},
 	};
 

@@ -18,6 +18,7 @@ struct stage_counts {
 	char tool[32];
 	int64_t role, shell, input, output; /* the last two are inodes of pipes, or 0 */
 	int64_t in, out, later_parts, dropped, dead_made, dead_arrived, has_read_all;
+	int64_t bytes_in, bytes_out, retries, clamped;
 	int64_t status; /* 0 while it runs */
 	bool running, is_self;
 };

@@ -1,5 +1,6 @@
 #include "supervisor/batch.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 #include "base/counters.h"
@@ -41,6 +42,7 @@ static void do_chores(struct command_batch *batch)
 	if (batch->records)
 		span_answer_questions(judge, batch->reader);
 	stats_tick();
+	batch->tick(batch);
 }
 
 /* Waits a little longer each time, since a command that is not done at once may take minutes. */
@@ -52,17 +54,75 @@ static void pause_for_command(struct command_batch *batch, int64_t *pause_ms)
 	do_chores(batch);
 }
 
+void command_batch_describe_wait(const struct command_batch *batch, struct buf *out)
+{
+	struct stages stages = {0};
+	const char *separator = ", in which these still run:";
+
+	if (!batch->is_running) {
+		buf_add_str(out, kafka_reader_client(batch->reader)->down_since
+					 ? "the brokers do not answer"
+				 : kafka_reader_is_started(batch->reader)
+					 ? "the last batch is to be read again"
+					 : "waiting for the group to hand out partitions");
+		return;
+	}
+	buf_add_str(out, "waiting for the command");
+	stages_read(&stages);
+	for (size_t i = 0; i < stages.count; i++) {
+		if (stages.items[i].running) {
+			buf_printf(out, "%s %s", separator, stages.items[i].tool);
+			separator = "";
+		}
+	}
+	free(stages.items);
+}
+
+/* Whether all of the command has gone in time. SIGKILL is repeated, for the strays that turn up. */
+static bool end_by_signal(struct command_batch *batch, int signal, int64_t grace_ms)
+{
+	int64_t deadline = clock_ms() + grace_ms, pause_ms = 1;
+	bool gone = child_signal(&batch->child, signal);
+
+	while (!gone && clock_ms() < deadline) {
+		pause_for_command(batch, &pause_ms);
+		gone = child_signal(&batch->child, signal == SIGKILL ? SIGKILL : 0);
+	}
+	return gone;
+}
+
+/* Its input stays open until it has gone, so that no stage takes half a batch for a whole. */
+static bool times_out(struct command_batch *batch, int64_t waiting_since)
+{
+	int64_t limit = batch->options->timeout_ms;
+	struct buf wait = {0};
+
+	if (batch->timed_out || !limit || clock_ms() - waiting_since < limit)
+		return batch->timed_out;
+	command_batch_describe_wait(batch, &wait);
+	report("--batch-timeout has passed while %s; ending it", buf_str(&wait));
+	buf_free(&wait);
+	batch->timed_out = batch->left_unread = true;
+	if (!end_by_signal(batch, SIGTERM, limit < STOP_GRACE_MS ? limit : STOP_GRACE_MS) &&
+	    !end_by_signal(batch, SIGKILL, STOP_GRACE_MS))
+		die_try_again("the command cannot be ended; its batch is not committed");
+	return true;
+}
+
 /* Writes what is pending but for the last `keep` bytes, unless the command ends first. */
 static void feed(struct command_batch *batch, size_t keep)
 {
 	struct slice rest = buf_slice(&batch->pending);
+	int64_t since = clock_ms();
 
 	while (rest.len > keep && !batch->left_unread) {
 		size_t written = child_write(
 			&batch->child, (struct slice){rest.data, rest.len - keep}, READER_TICK_MS);
 
 		rest = slice_after(rest, written);
-		batch->left_unread = !written && child_has_ended(&batch->child);
+		since = written ? clock_ms() : since;
+		batch->left_unread =
+			!written && (child_has_ended(&batch->child) || times_out(batch, since));
 		do_chores(batch);
 	}
 	if (rest.len)
@@ -95,10 +155,12 @@ static void describe_input(const struct command_batch *batch)
  */
 static void end_input(struct command_batch *batch)
 {
-	int64_t pause_ms = 1;
-
 	feed(batch, 1);
-	while (child_has_unread_input(&batch->child) && !child_has_ended(&batch->child))
+
+	int64_t pause_ms = 1, since = clock_ms();
+
+	while (child_has_unread_input(&batch->child) && !child_has_ended(&batch->child) &&
+	       !times_out(batch, since))
 		pause_for_command(batch, &pause_ms);
 	batch->left_unread |= child_has_ended(&batch->child);
 	feed(batch, 0);
@@ -146,13 +208,20 @@ void command_batch_take_notes(const struct command_batch *batch)
 
 static void finish(struct command_batch *batch)
 {
-	int64_t pause_ms = 1;
-
 	end_input(batch);
-	while (!child_has_ended(&batch->child))
+
+	int64_t pause_ms = 1, since = clock_ms();
+
+	while (!child_has_ended(&batch->child) && !times_out(batch, since))
 		pause_for_command(batch, &pause_ms);
 	batch->left_unread |= child_has_unread_input(&batch->child);
 	batch->status = child_finish(&batch->child);
+	if (batch->timed_out)
+		batch->status = EXIT_TRY_AGAIN;
+	batch->is_running = false;
+	batch->duration_ms = clock_ms() - batch->started;
+	stages_read(&batch->stages);
+	batch->sinks = outcomes_read();
 }
 
 static void add(struct command_batch *batch, const struct kafka_message *message)
@@ -171,8 +240,11 @@ static void add(struct command_batch *batch, const struct kafka_message *message
 		child_start(&batch->child, batch->options->into);
 		span_invite_questions();
 		give_notes(batch);
-		batch->deadline = clock_ms() + batch->options->every_ms;
+		batch->is_running = true;
+		batch->started = clock_ms();
+		batch->deadline = batch->started + batch->options->every_ms;
 	}
+	message->partition->uncounted++;
 	batch->bytes += (int64_t)(batch->pending.len - before);
 	counters.records_in++;
 	counters.bytes_in += (int64_t)message->kafka->len;
@@ -207,8 +279,9 @@ static bool read_some(struct command_batch *batch, int64_t max_records)
 void command_batch_run(struct command_batch *batch, int64_t max_records)
 {
 	batch->records = batch->bytes = batch->status = 0;
-	batch->left_unread = batch->rebalancing = false;
-	batch->pending.len = 0;
+	batch->left_unread = batch->timed_out = batch->rebalancing = false;
+	batch->pending.len = batch->stages.count = 0;
+	outcomes_free(&batch->sinks);
 	/* An empty batch ends too, so that an idle service commits its markers and shows life. */
 	batch->deadline = clock_ms() + batch->options->every_ms;
 	while (read_some(batch, max_records))

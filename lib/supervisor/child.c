@@ -22,11 +22,16 @@
 static pid_t running;
 static int64_t started; /* by strays_now */
 
-static void end_running(void)
+static void signal_running(int signal)
 {
 	if (running)
-		kill(-running, SIGTERM);
-	strays_find_group(started, SIGTERM);
+		kill(-running, signal);
+	strays_find_group(started, signal);
+}
+
+static void end_running(void)
+{
+	signal_running(SIGTERM);
 }
 
 static void prepare_once(void)
@@ -81,6 +86,20 @@ static int spawn(pid_t *pid, const char *command, int input)
 	free(environment.items);
 	free(batch);
 	return code;
+}
+
+/* With extglob, since the command may switch that on before it uses it. */
+bool child_check_syntax(const char *command)
+{
+	char *argv[] = {"bash", "-n", "-O", "extglob", "-c", "--", (char *)command, NULL};
+	pid_t pid;
+	int how;
+
+	signal(SIGCHLD, SIG_DFL);
+	errno = posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ);
+	if (errno || waitpid(pid, &how, 0) < 0)
+		die("cannot run bash: %m");
+	return !WIFEXITED(how) || WEXITSTATUS(how) != EXIT_USAGE;
 }
 
 void child_start(struct child *child, const char *command)
@@ -183,6 +202,13 @@ bool child_has_ended(struct child *child)
 			die("cannot wait for the command: %m");
 	}
 	return child->shell_ended && (child->status || !running);
+}
+
+bool child_signal(struct child *child, int signal)
+{
+	signal_running(signal);
+	child_has_ended(child);
+	return !running;
 }
 
 int child_finish(struct child *child)

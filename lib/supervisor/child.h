@@ -13,6 +13,9 @@ struct child {
 	int input_reader; /* our copy of its end, which shows what it left unread */
 };
 
+/* Whether bash can parse it. If not, bash has said why on stderr. */
+bool child_check_syntax(const char *command);
+
 /* Runs `command` under bash -o pipefail. Should we exit first, it is ended too. */
 void child_start(struct child *child, const char *command);
 
@@ -27,6 +30,9 @@ bool child_has_unread_input(const struct child *child);
 
 /* Whether all that the command started has ended, or the shell has and something has failed. */
 bool child_has_ended(struct child *child);
+
+/* Signals all that the command started, and says whether none of it is left. 0 only looks. */
+bool child_signal(struct child *child, int signal);
 
 /*
  * After it has ended: the shell's status or, if that is 0, the first other one among the processes

@@ -113,7 +113,7 @@ void run_directory_begin_batch(void)
 	if (batches)
 		remove_tree(folder);
 	free(folder);
-	snprintf(run_batch_folder, sizeof(run_batch_folder), "batch-%llu", ++batches);
+	snprintf(run_batch_folder, sizeof(run_batch_folder), RUN_BATCH_PREFIX "%llu", ++batches);
 	folder = run_batch_path("");
 	if (mkdir(folder, 0700) < 0)
 		die_without_room();

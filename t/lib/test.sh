@@ -11,7 +11,7 @@ TRASH=$(mktemp -d "${TMPDIR:-/tmp}/millrace-test.XXXXXX")
 export ROOT T PYTHON MILLRACE_CACHE PATH TRASH
 
 # Nothing of the user's may steer a test towards a real cluster or cloud.
-unset KAFKA_BROKERS KCAT_CONFIG MILLRACE_RUN "${!MILLRACE_CATALOG_@}" "${!MILLRACE_S3_@}" "${!SCHEMA_REGISTRY_@}" "${!AWS_@}" "${!GOOGLE_@}" "${!GCE_@}" \
+unset KAFKA_BROKERS KCAT_CONFIG MILLRACE_RUN MILLRACE_LOG "${!MILLRACE_CATALOG_@}" "${!MILLRACE_S3_@}" "${!SCHEMA_REGISTRY_@}" "${!AWS_@}" "${!GOOGLE_@}" "${!GCE_@}" \
 	"${!CLOUDSDK_@}" "${!XDG_@}" STORAGE_EMULATOR_HOST PUBSUB_EMULATOR_HOST "${!BIGQUERY_@}" \
 	http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY
 export HOME=$TRASH/.home LC_ALL=C.UTF-8 TZ=UTC PYTHONDONTWRITEBYTECODE=1

@@ -129,4 +129,17 @@ test_expect_success 'klag finds groups by itself, and --watch gives rates and th
 		(.catch_up_seconds * .read_rate | round) == 60" rounds
 '
 
+test_expect_success 'a pattern leaves out the internal topics, in a group too, unless it asks for them' '
+	topic=$(new_topic plain)
+	echo one | kproduce -t "$topic"
+	kconsume -G "$topic-first" -t "$topic" -e --into cat >/dev/null
+	pattern="^(.*_offsets|$topic)\$"
+	kconsume -t "$pattern" -e -f "%t\n" | test_lines "$topic"
+	kconsume -G "$topic" -t "$pattern" -e --log json --into cat 2>log >/dev/null
+	jq -r ".partitions[]?.topic" log | test_lines "$topic"
+	kconsume -L -t "^.*" >listed
+	test_no_grep __consumer_offsets listed
+	for name in __consumer_offsets "^__cons"; do kconsume -t $name -c 1 -f "%t\n" | test_lines __consumer_offsets; done
+'
+
 test_done

@@ -73,8 +73,8 @@ test_expect_success 'a command may be slower than max.poll.interval.ms, at readi
 	topic=$(new_topic slow)
 	seq 30000 | kproduce -t "$topic"
 	kconsume -G slow -t "$topic" -e -X session.timeout.ms=2000 -X max.poll.interval.ms=2000 \
-		--into "sleep 3; wc -l; sleep 3" 2>err | test_lines 30000
-	test_lines <err
+		--into "sleep 3; wc -l; sleep 3" --log json 2>err | test_lines 30000
+	jq -r .event err | test_lines start assigned batch stop
 	has_committed slow "$topic" 30000
 '
 

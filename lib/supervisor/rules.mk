@@ -1,0 +1,1 @@
+$(BIN)/kconsume: PACKAGE_LIBS += $(shell $(PKG_CONFIG) --libs libmicrohttpd)
