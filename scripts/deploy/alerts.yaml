@@ -1,4 +1,4 @@
-# Prometheus rules for the files that --metrics writes and node_exporter's textfile collector serves.
+# Prometheus rules for `kconsume --listen`, and for the files that --metrics writes and node_exporter serves.
 # The lag rules need `klag --metrics FILE` to run, as in the crontab.
 groups:
   - name: millrace
@@ -22,13 +22,22 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.file }} has finished no batch for 15 minutes"
+          summary: "{{ or $labels.group $labels.file }} has finished no batch for 15 minutes"
 
+      # A stage's series begins with its first batch, and increase() does not see what that one made.
       - alert: MillraceDeadLetters
-        expr: increase(millrace_records_dead_total[15m]) > 0
+        expr: >
+          increase(millrace_records_dead_total[15m]) > 0
+          or (millrace_records_dead_total > 0 unless millrace_records_dead_total offset 15m)
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.tool }} is making dead letters; dlq-retry --summary tells why"
+
+      - alert: MillraceUnaccounted
+        expr: increase(millrace_tally_records_total{count="unaccounted"}[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "A foreign filter of {{ $labels.group }} is swallowing records"
 
       - alert: MillraceRetrying
         expr: rate(millrace_retries_total[10m]) > 0.1

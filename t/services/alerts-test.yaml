@@ -9,6 +9,8 @@ tests:
       - {series: 'millrace_last_success_timestamp_seconds{tool="kconsume"}', values: 0+60x30 1800+0x59}
       - {series: 'millrace_last_success_timestamp_seconds{tool="gcs-put"}', values: 0+0x90}
       - {series: 'millrace_records_dead_total{tool="pb-decode"}', values: 3+0x30 4+1x59}
+      - {series: 'millrace_records_dead_total{tool="partition-path"}', values: _x85 4+0x5}
+      - {series: 'millrace_tally_records_total{count="unaccounted"}', values: 0+0x30 1+1x59}
       - {series: 'millrace_retries_total{tool="gcs-put"}', values: 0+1x30 60+30x59}
       - {series: 'millrace_mirror_failed{dataset="d",table="t"}', values: 0+0x30 1+0x59}
     promql_expr_test:
@@ -19,7 +21,8 @@ tests:
           - {labels: '{alertname="MillraceBehind"}', value: 1}
           - {labels: '{alertname="MillraceMessagesExpired"}', value: 1}
           - {labels: '{alertname="MillraceStalled"}', value: 1}
-          - {labels: '{alertname="MillraceDeadLetters"}', value: 1}
+          - {labels: '{alertname="MillraceDeadLetters"}', value: 2}
+          - {labels: '{alertname="MillraceUnaccounted"}', value: 1}
           - {labels: '{alertname="MillraceRetrying"}', value: 1}
           - {labels: '{alertname="MillraceMirrorFailing"}', value: 1}
   - interval: 1m
