@@ -125,66 +125,67 @@ void metrics_note_success(void)
 	last_success = clock_wall_ms() / 1000;
 }
 
-struct page {
+struct exposition {
 	struct buf *out;
 	const char *group; /* the label that every series has */
 };
 
-static void put_heading(const struct page *page, const char *name, const char *type,
+static void put_heading(const struct exposition *text, const char *name, const char *type,
 			const char *help)
 {
-	buf_printf(page->out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+	buf_printf(text->out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
 }
 
-static void put_sample(const struct page *page, const char *name, const char *labels, int64_t value)
+static void put_sample(const struct exposition *text, const char *name, const char *labels,
+		       int64_t value)
 {
-	buf_printf(page->out, "%s{%s%s} %lld\n", name, page->group, labels, (long long)value);
+	buf_printf(text->out, "%s{%s%s} %lld\n", name, text->group, labels, (long long)value);
 }
 
-static void put_series(const struct page *page, const char *name, const struct map *series)
+static void put_series(const struct exposition *text, const char *name, const struct map *series)
 {
 	for (size_t i = 0; i < series->count; i++)
-		put_sample(page, name, series->entries[i].key.data,
+		put_sample(text, name, series->entries[i].key.data,
 			   *(int64_t *)series->entries[i].value);
 }
 
-static void put_family(const struct page *page, const struct family *family)
+static void put_family(const struct exposition *text, const struct family *family)
 {
-	put_heading(page, family->name, family->type, family->help);
-	put_series(page, family->name, &family->series);
+	put_heading(text, family->name, family->type, family->help);
+	put_series(text, family->name, &family->series);
 }
 
-static void put_tools(const struct page *page)
+static void put_tools(const struct exposition *text)
 {
 	for (enum stat_kind i = 0; i <= STAT_LAST_SUCCESS; i++) {
 		const char *name = stat_metrics[i].name;
 		bool is_counter = i < STAT_COUNTERS;
 
-		put_heading(page, name, is_counter ? "counter" : "gauge", stat_metrics[i].help);
-		put_sample(page, name, ",tool=\"kconsume\"",
+		put_heading(text, name, is_counter ? "counter" : "gauge", stat_metrics[i].help);
+		put_sample(text, name, ",tool=\"kconsume\"",
 			   is_counter ? stats_count(i) : last_success);
 		if (is_counter)
-			put_series(page, name, &by_tool[i].series);
+			put_series(text, name, &by_tool[i].series);
 	}
 }
 
-static void put_durations(const struct page *page)
+static void put_durations(const struct exposition *text)
 {
 	char bound[32];
 
-	put_heading(page, "millrace_batch_seconds", "histogram",
+	put_heading(text, "millrace_batch_seconds", "histogram",
 		    "From a batch's first message to the end of its command.");
 	for (size_t i = 0; i < COUNT(bucket_seconds); i++) {
 		snprintf(bound, sizeof(bound), ",le=\"%d\"", (int)bucket_seconds[i]);
-		put_sample(page, "millrace_batch_seconds_bucket", bound, in_bucket[i]);
+		put_sample(text, "millrace_batch_seconds_bucket", bound, in_bucket[i]);
 	}
-	put_sample(page, "millrace_batch_seconds_bucket", ",le=\"+Inf\"", batches);
-	buf_printf(page->out, "millrace_batch_seconds_sum{%s} %.3f\n", page->group,
+	put_sample(text, "millrace_batch_seconds_bucket", ",le=\"+Inf\"", batches);
+	buf_printf(text->out, "millrace_batch_seconds_sum{%s} %.3f\n", text->group,
 		   (double)batch_ms / 1000);
-	put_sample(page, "millrace_batch_seconds_count", "", batches);
+	put_sample(text, "millrace_batch_seconds_count", "", batches);
 }
 
-static void put_partitions(const struct page *page, const struct kafka_reader *reader)
+static void put_partitions(const struct exposition *text, const struct kafka_reader *reader)
 {
 	struct family lag = {"millrace_member_lag_messages",
 			     "gauge",
@@ -203,8 +204,8 @@ static void put_partitions(const struct page *page, const struct kafka_reader *r
 		add(&lag, NULL, p->topic, kafka_reader_lag(reader, p));
 		add(&held, NULL, p->topic, 1);
 	}
-	put_family(page, &lag);
-	put_family(page, &held);
+	put_family(text, &lag);
+	put_family(text, &held);
 	map_free(&lag.series, free);
 	map_free(&held.series, free);
 }
@@ -214,17 +215,17 @@ void metrics_write(struct buf *out, const struct command_batch *batch)
 	struct buf group = {0};
 
 	put_label(&group, "group", batch->options->group);
-	struct page page = {out, buf_str(&group) + 1};
+	struct exposition text = {out, buf_str(&group) + 1};
 
 	/* Prometheus sees no increase in a series that starts at 1. */
 	for (size_t i = 0; i < BATCH_RESULTS; i++)
 		add(&by_result, NULL, batch_result_names[i], 0);
-	put_tools(&page);
-	put_family(&page, &by_topic);
-	put_family(&page, &by_table);
-	put_family(&page, &by_fate);
-	put_family(&page, &by_result);
-	put_durations(&page);
-	put_partitions(&page, batch->reader);
+	put_tools(&text);
+	put_family(&text, &by_topic);
+	put_family(&text, &by_table);
+	put_family(&text, &by_fate);
+	put_family(&text, &by_result);
+	put_durations(&text);
+	put_partitions(&text, batch->reader);
 	buf_free(&group);
 }

@@ -10,7 +10,7 @@ COPY cmd /source/cmd
 COPY lib /source/lib
 COPY man /source/man
 COPY scripts /source/scripts
-RUN make -C /source -j "$(nproc)" deb && mv /source/build/millrace_*.deb /millrace.deb
+RUN make -s -C /source -j "$(nproc)" deb && mv /source/build/millrace_*.deb /millrace.deb
 
 FROM debian:12-slim
 COPY --from=build /millrace.deb /millrace.deb

@@ -8,11 +8,11 @@ if [ "$EUID" -ne 0 ]; then
 	exit
 fi
 
-# inside [CHROOT-OPTION] ROOT COMMAND...: with nothing of our environment, and mounts that end with it.
+# inside [--userspec=USER] ROOT COMMAND...: with none of our environment, and mounts that end with it. -O0 saves time.
 inside() {
 	local user=0:0
 	[[ $1 != --userspec=* ]] || { user=${1#*=} && shift; }
-	env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin unshare --mount \
+	env -i HOME=/root CFLAGS=-O0 PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin unshare --mount \
 		sh -c 'mount --rbind /proc "$1/proc" && mount --rbind /dev "$1/dev" && exec chroot "--userspec=$0" "$@"' "$user" "$@"
 }
 
