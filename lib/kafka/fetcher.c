@@ -22,6 +22,7 @@ void fetcher_open(struct fetcher *fetcher, const struct kafka_settings *settings
 		{0},
 	};
 	const struct kafka_property defaults[] = {
+		{"check.crcs", "true"},
 		{"queued.max.messages.kbytes", "8192"},
 		{"queued.min.messages", "20000"},
 		{"fetch.max.bytes", "2097152"},

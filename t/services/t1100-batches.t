@@ -164,4 +164,16 @@ test_expect_success 'a broker that is killed in mid-batch costs no record' '
 	sort -nu restart.got | test_lines {0..19}
 '
 
+test_expect_success 'a message that is damaged on disk stops a group, until it is skipped' '
+	topic=$(new_topic damaged)
+	for value in before intact after; do echo $value | kproduce -t "$topic"; done
+	segment=$(echo services/kafka/data/"$topic"-0/*.log)
+	printf X | dd of="$segment" bs=1 seek="$(grep -abo intact "$segment" | cut -d : -f 1)" conv=notrunc
+	test_expect_code 1 kconsume -G "$topic" -t "$topic" -e -f "%s\n" --max-records 1 --into cat >out 2>err
+	test_lines before <out
+	test_grep "@1: .*CRC" err
+	kgroup reset -G "$topic" -t "$topic" --skip 1 --execute
+	kconsume -G "$topic" -t "$topic" -e -f "%s\n" --into cat | test_lines after
+'
+
 test_done
