@@ -7,7 +7,8 @@
 #include <syslog.h>
 
 #include "base/stop.h"
-#include "kafka/cloud.h"
+#include "kafka/login.h"
+#include "kafka/oauth.h"
 
 #define CLOSE_SECONDS 2
 #define PROBE_MS 1000
@@ -85,9 +86,15 @@ static void set_users(rd_kafka_conf_t *conf, const struct kafka_settings *settin
 
 	json_object_foreach(settings->properties, name, value) {
 		/* A handle has a group only where its role asks for one. */
-		if (strcmp(name, "group.id") == 0)
+		if (strcmp(name, "group.id") == 0 || kafka_oauth_owns(settings, name))
 			continue;
-		if (rd_kafka_conf_set(conf, name, json_string_value(value), why, sizeof(why)))
+		rd_kafka_conf_res_t result =
+			rd_kafka_conf_set(conf, name, json_string_value(value), why, sizeof(why));
+
+		/* Confluent's files have it, and librdkafka 2.0.2 does much the same without. */
+		if (result == RD_KAFKA_CONF_UNKNOWN && strcmp(name, "client.dns.lookup") == 0)
+			continue;
+		if (result)
 			die_usage("%s", why);
 	}
 }
@@ -98,9 +105,9 @@ static rd_kafka_conf_t *configure(struct kafka_client *client, const struct kafk
 
 	set_ours(conf, common_defaults);
 	set_ours(conf, role->defaults);
-	if (client->settings->cloud) {
-		set_ours(conf, cloud_login_properties);
-		cloud_login_configure(conf, client->settings);
+	if (token_login_wanted(client->settings)) {
+		set_ours(conf, token_login_properties);
+		token_login_configure(conf, client->settings);
 	}
 	set_users(conf, client->settings);
 	set_ours(conf, role->required);
@@ -178,8 +185,8 @@ struct kafka_client *kafka_client_open(const struct kafka_settings *settings,
 	client->rk = rd_kafka_new(role->type, configure(client, role), why, sizeof(why));
 	if (!client->rk)
 		die("%s", why);
-	if (settings->cloud)
-		cloud_login_start(client->rk);
+	if (token_login_wanted(settings))
+		token_login_start(client->rk);
 	reach_cluster(client, role->patient);
 	return client;
 }

@@ -4,19 +4,30 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-static bool is_hex_escape(const char *at)
+/* `at` follows the backslash. Returns the escape's length, or 0 if it is none. */
+static size_t read_escape(const char *at, char *byte)
 {
-	return at[0] == 'x' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
+	static const char meaning[128] = {['n'] = '\n', ['r'] = '\r', ['t'] = '\t'};
+	bool is_hex = at[0] == 'x' && isxdigit((unsigned char)at[1]);
+	char digits[4] = {0}, *end;
+
+	if (is_hex || isdigit((unsigned char)*at)) {
+		memccpy(digits, at + is_hex, '\0', is_hex ? 2 : 3);
+		*byte = (char)strtol(digits, &end, is_hex ? 16 : *at == '0' ? 8 : 10);
+		return is_hex + (end - digits);
+	}
+	*byte = (char)(isalpha((unsigned char)*at) ? meaning[(unsigned char)*at] : *at);
+	return *byte != '\0';
 }
 
 bool kcat_format_check(const char *format, struct error *err)
 {
-	for (const char *at = format; (at = strpbrk(at, "%\\")); at += 2) {
-		const char *known = *at == '%' ? "sSRkKtpoTh%" : "nrt\\";
+	char byte;
 
-		if (!at[1] || !(strchr(known, at[1]) || (*at == '\\' && is_hex_escape(at + 1))))
+	for (const char *at = format; (at = strpbrk(at, "%\\")); at += 2)
+		if (!at[1] || !(*at == '%' ? strchr("sSRkKtpoTh%", at[1]) != NULL
+					   : read_escape(at + 1, &byte)))
 			return fail(err, "'%.2s' means nothing; kconsume(1) lists what does", at);
-	}
 	return true;
 }
 
@@ -76,27 +87,17 @@ static void put_token(struct buf *out, char token, const struct kafka_message *m
 	}
 }
 
-/* `at` follows the backslash. Returns the escape's last character. */
-static const char *put_escape(struct buf *out, const char *at)
-{
-	static const char meaning[128] = {['n'] = '\n', ['r'] = '\r', ['t'] = '\t', ['\\'] = '\\'};
-
-	if (*at == 'x') {
-		buf_add_char(out, (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16));
-		return at + 2;
-	}
-	buf_add_char(out, meaning[(unsigned char)*at]);
-	return at;
-}
-
 void kcat_format_message(struct buf *out, const char *format, const struct kafka_message *message)
 {
 	for (const char *at = format; *at; at++) {
-		if (*at == '%')
+		char byte = *at;
+
+		if (byte == '%') {
 			put_token(out, *++at, message);
-		else if (*at == '\\')
-			at = put_escape(out, at + 1);
-		else
-			buf_add_char(out, *at);
+			continue;
+		}
+		if (byte == '\\')
+			at += read_escape(at + 1, &byte);
+		buf_add_char(out, byte);
 	}
 }

@@ -1,5 +1,8 @@
 #include "kafka/kcat.h"
 
+#include <librdkafka/rdkafka.h>
+#include <stdlib.h>
+
 static bool letter_takes_value(const struct option_spec *spec, char letter)
 {
 	while (spec->name && spec->letter != letter)
@@ -26,12 +29,25 @@ static bool sift(const struct option_spec *specs, const struct kcat_habit *habit
 			habit++;
 		if (habit->advice)
 			die_usage("there is no -%c; %s", *at, habit->advice);
-		if (habit->letter)
+		if (habit->letter || *at == 'v')
 			memmove(at, at + 1, strlen(at));
 		else
 			at++;
 	}
 	return false;
+}
+
+static bool is_pair(char **words, const char *option, const char *value)
+{
+	return strcmp(words[0], option) == 0 && words[1] && strcmp(words[1], value) == 0;
+}
+
+static _Noreturn void list_properties(void)
+{
+	rd_kafka_conf_properties_show(stdout);
+	if (fflush(stdout))
+		die("cannot write: %m");
+	exit(EXIT_DONE);
 }
 
 struct strings kcat_options_parse(const struct command *command, const struct kcat_habit *habits,
@@ -46,6 +62,11 @@ struct strings kcat_options_parse(const struct command *command, const struct kc
 
 		if (is_value || past_options || word[0] != '-' || !word[1]) {
 			is_value = false;
+		} else if (is_pair(argv + i, "-X", "list") || is_pair(argv + i, "-X", "help")) {
+			list_properties();
+		} else if (is_pair(argv + i, "-p", "-1")) {
+			kept--; /* any partition, as without it */
+			i++;
 		} else if (word[1] == '-') {
 			past_options = !word[2];
 			is_value = name_takes_value(command->options, word + 2);

@@ -2,10 +2,12 @@
 
 #include <stdlib.h>
 
+#include "base/run.h"
 #include "kafka/client.h"
 
 #define TOPIC_CREATION_MS 2000
 #define SENDS_PER_POLL 256
+#define MAX_IDEMPOTENT_IN_FLIGHT 5
 
 struct producer {
 	struct kafka_client *client;
@@ -69,13 +71,40 @@ static void await_topic(const struct producer *producer, const char *name)
 	}
 }
 
+static int64_t number_set(const struct kafka_settings *settings, const char *name, int64_t unset)
+{
+	const char *text = kafka_setting(settings, name);
+	int64_t number;
+
+	return text && slice_to_int64(slice_of(text), &number) ? number : unset;
+}
+
+/* librdkafka refuses it beside some properties, and what the user has set counts for more. */
+static bool can_be_idempotent(const struct kafka_settings *settings)
+{
+	int64_t acks = number_set(settings, "acks", -1);
+	const char *obstacle = acks == -1 ? NULL : "acks";
+
+	if (!acks && stage_self.in_batch)
+		die_usage("with acks=0 the batch would be committed though nothing had arrived; "
+			  "give -X acks=all");
+	if (!obstacle && !number_set(settings, "retries", 1))
+		obstacle = "retries";
+	if (!obstacle && number_set(settings, "max.in.flight", 1) > MAX_IDEMPOTENT_IN_FLIGHT)
+		obstacle = "max.in.flight";
+	if (obstacle && !settings->quiet && !kafka_setting(settings, "enable.idempotence"))
+		report("%s=%s turns idempotence off, so a broker's failure can %srepeat or reorder messages",
+		       obstacle, kafka_setting(settings, obstacle), acks == -1 ? "" : "lose, ");
+	return !obstacle;
+}
+
 struct producer *producer_open(const struct kafka_settings *settings, const char *topic)
 {
 	struct producer *producer = NEW(struct producer);
 	char *timeout = xformat("%d", settings->outage_ms < INT32_MAX ? (int)settings->outage_ms
 								      : INT32_MAX);
 	const struct kafka_property defaults[] = {
-		{"enable.idempotence", "true"},
+		{"enable.idempotence", can_be_idempotent(settings) ? "true" : "false"},
 		{"partitioner", "murmur2_random"},
 		{"message.timeout.ms", timeout},
 		{"queue.buffering.max.kbytes", "65536"},

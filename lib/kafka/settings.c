@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "kafka/secrets.h"
+#include "auth/properties.h"
 #include "json/document.h"
+#include "kafka/secrets.h"
 
 #define BROKERS "bootstrap.servers"
 #define INHERITED "MILLRACE_KAFKA"
@@ -16,15 +16,8 @@ static bool is_secret(struct slice name)
 {
 	return slice_ends(name, "password") || slice_ends(name, "secret") ||
 	       slice_ends(name, "key.pem") || slice_ends(name, ".config") ||
-	       slice_ends(name, "passphrase");
-}
-
-/* Of librdkafka's two names for a property, the one that we look for. */
-static const char *usual_name(const char *name)
-{
-	if (strcmp(name, "metadata.broker.list") == 0)
-		return BROKERS;
-	return strcmp(name, "sasl.mechanisms") == 0 ? "sasl.mechanism" : name;
+	       slice_ends(name, "passphrase") || slice_ends(name, "user.info") ||
+	       slice_ends(name, ".token");
 }
 
 bool kafka_add_property(const struct option_spec *spec, const char *value, struct error *err)
@@ -35,7 +28,7 @@ bool kafka_add_property(const struct option_spec *spec, const char *value, struc
 		return fail(err, "expected NAME=VALUE");
 	char *name = slice_dup(slice_trim((struct slice){value, equals - value}));
 
-	option_add_pair(spec, xformat("%s%s", usual_name(name), equals), err);
+	option_add_pair(spec, xformat("%s%s", property_usual_name(name), equals), err);
 	free(name);
 	/* `value` lies in argv, which anyone can read with ps. */
 	if (is_secret((struct slice){value, equals - value}))
@@ -43,58 +36,45 @@ bool kafka_add_property(const struct option_spec *spec, const char *value, struc
 	return true;
 }
 
-static bool put(json_t *properties, const char *name, struct slice value)
+static void put_brokers(json_t *properties, const char *brokers)
 {
-	json_t *text = json_stringn(value.data, value.len);
-
-	return json_object_set_new(properties, usual_name(name), text) == 0;
-}
-
-/* Copies `field="..."` from the login line of a Java client's file. */
-static bool put_from_jaas(json_t *properties, struct slice jaas, const char *field)
-{
-	const char *end = jaas.data + jaas.len;
-	const char *at = memmem(jaas.data, jaas.len, field, strlen(field)), *close = NULL;
-	char name[32];
-
-	at = at ? at + strlen(field) : end;
-	if (at < end && (*at == '"' || *at == '\''))
-		close = memchr(at + 1, *at, end - at - 1);
-	snprintf(name, sizeof(name), "sasl.%.*s", (int)strlen(field) - 1, field);
-	return close && put(properties, name, (struct slice){at + 1, close - at - 1});
-}
-
-/* No message repeats the value, which may be a secret. */
-static bool put_line(json_t *properties, struct slice line, struct error *err)
-{
-	const char *equals = memchr(line.data, '=', line.len);
-
-	if (!equals || equals == line.data)
-		return fail(err, "expected NAME=VALUE");
-	struct slice name = slice_trim((struct slice){line.data, equals - line.data});
-	struct slice value = slice_trim(slice_after(line, equals + 1 - line.data));
-
-	if (slice_is(name, "sasl.jaas.config"))
-		return (put_from_jaas(properties, value, "username=") &&
-			put_from_jaas(properties, value, "password=")) ||
-		       fail(err, "sasl.jaas.config has no quoted username and password; "
-				 "set sasl.username and sasl.password, or use --kafka-auth");
-	char *text = slice_dup(name);
-	bool stored = put(properties, text, value);
-
-	free(text);
-	return stored || fail(err, "this is not UTF-8");
+	json_object_set_new(properties, BROKERS, json_string(brokers));
 }
 
 static void put_file(json_t *properties, const char *path)
 {
-	struct slice line;
 	struct error err;
-	int number = 0;
 
-	for (struct slice rest = text_file_need(path); text_next_line(&rest, &line, &number);)
-		if (!put_line(properties, line, &err))
-			die_usage("%s:%d: %s", path, number, err.message);
+	if (!properties_read(properties, path, &err))
+		die_usage("%s", err.message);
+}
+
+/* What a shared file has for the registry, or for Java alone. */
+static bool is_for_others(struct slice name, const char *value)
+{
+	static const char *const prefixes[] = {"schema.registry.", "basic.auth.", "bearer.auth.",
+					       "sasl.login.", "sasl.client.callback."};
+
+	for (size_t i = 0; i < COUNT(prefixes); i++)
+		if (slice_starts(name, prefixes[i]))
+			return true;
+	return slice_ends(name, "serializer") ||
+	       (slice_is(name, "ssl.endpoint.identification.algorithm") && !*value);
+}
+
+static void keep_ours(struct kafka_settings *settings)
+{
+	const char *name;
+	json_t *value;
+	void *next;
+
+	if (!settings->cloud && kafka_setting(settings, JAAS_PROPERTY))
+		die_usage(JAAS_PROPERTY " has no username and password; set sasl.username and "
+					"sasl.password, or use --kafka-auth");
+	json_object_del(settings->properties, JAAS_PROPERTY);
+	json_object_foreach_safe(settings->properties, next, name,
+				 value) if (is_for_others(slice_of(name), json_string_value(value)))
+		json_object_del(settings->properties, name);
 }
 
 /* The file that kcat would read. */
@@ -151,16 +131,17 @@ const struct kafka_settings *kafka_settings_load(const struct kafka_options *opt
 	    !inherit(settings, options->brokers ? options->brokers : usual_brokers))
 		put_default_file(properties);
 	if (usual_brokers)
-		put(properties, BROKERS, slice_of(usual_brokers));
+		put_brokers(properties, usual_brokers);
 	if (options->config_file)
 		put_file(properties, options->config_file);
 	for (size_t i = 0; i < options->properties.count; i++)
-		if (!put_line(properties, slice_of(options->properties.items[i]), &err))
+		if (!properties_add(properties, slice_of(options->properties.items[i]), &err))
 			die_usage("-X: %s", err.message);
 	if (options->brokers)
-		put(properties, BROKERS, slice_of(options->brokers));
+		put_brokers(properties, options->brokers);
 	if (!json_string_length(json_object_get(properties, BROKERS)))
 		die_usage("no brokers; give -b HOST:PORT or set KAFKA_BROKERS");
+	keep_ours(settings);
 	return settings;
 }
 

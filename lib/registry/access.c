@@ -1,54 +1,108 @@
 /* The settings have the names that Confluent's clients give them, so their files serve here. */
 #include "registry/access.h"
 
+#include <ctype.h>
 #include <curl/curl.h>
 #include <stdlib.h>
 
+#include "auth/properties.h"
 #include "base/base64.h"
-#include "base/file.h"
 
-enum setting { USER_INFO, TOKEN, CLUSTER, POOL, CA, CERTIFICATE, KEY, SETTINGS };
+#define INHERIT "SASL_OAUTHBEARER_INHERIT"
+#define POOL_EXTENSION "identityPoolId="
 
-static const struct {
-	const char *property, *variable;
-} names[SETTINGS] = {
-	[USER_INFO] = {"basic.auth.user.info", "SCHEMA_REGISTRY_BASIC_AUTH_USER_INFO"},
-	[TOKEN] = {"bearer.auth.token", "SCHEMA_REGISTRY_BEARER_AUTH_TOKEN"},
-	[CLUSTER] = {"bearer.auth.logical.cluster", "SCHEMA_REGISTRY_BEARER_AUTH_LOGICAL_CLUSTER"},
-	[POOL] = {"bearer.auth.identity.pool.id", "SCHEMA_REGISTRY_BEARER_AUTH_IDENTITY_POOL_ID"},
-	[CA] = {"ssl.ca.location", "SCHEMA_REGISTRY_SSL_CA_LOCATION"},
-	[CERTIFICATE] = {"ssl.certificate.location", "SCHEMA_REGISTRY_SSL_CERTIFICATE_LOCATION"},
-	[KEY] = {"ssl.key.location", "SCHEMA_REGISTRY_SSL_KEY_LOCATION"},
+enum setting {
+	USER_INFO,
+	TOKEN,
+	SOURCE,
+	ISSUER,
+	CLIENT,
+	SECRET,
+	SCOPE,
+	ISSUER_CA,
+	CLUSTER,
+	POOL,
+	CA,
+	CERTIFICATE,
+	KEY,
+	SETTINGS,
 };
 
-/* It may be a Kafka client's file too: other properties are skipped, and a prefixed name wins. */
-static void read_file(const char *path, const char *values[SETTINGS])
+static const struct {
+	const char *own;
+	const char *kafkas; /* what SASL_OAUTHBEARER_INHERIT takes in its absence */
+} names[SETTINGS] = {
+	[USER_INFO] = {.own = "basic.auth.user.info"},
+	[TOKEN] = {.own = "bearer.auth.token"},
+	[SOURCE] = {.own = "bearer.auth.credentials.source"},
+	[ISSUER] = {"bearer.auth.issuer.endpoint.url", "sasl.oauthbearer.token.endpoint.url"},
+	[CLIENT] = {"bearer.auth.client.id", "sasl.oauthbearer.client.id"},
+	[SECRET] = {"bearer.auth.client.secret", "sasl.oauthbearer.client.secret"},
+	[SCOPE] = {"bearer.auth.scope", "sasl.oauthbearer.scope"},
+	[ISSUER_CA] = {.own = "https.ca.location"},
+	[CLUSTER] = {.own = "bearer.auth.logical.cluster"},
+	[POOL] = {.own = "bearer.auth.identity.pool.id"},
+	[CA] = {.own = "ssl.ca.location"},
+	[CERTIFICATE] = {.own = "ssl.certificate.location"},
+	[KEY] = {.own = "ssl.key.location"},
+};
+
+static const char *from_environment(const char *property)
 {
-	struct slice line, name;
-	bool had_prefix[SETTINGS] = {0};
-	int number = 0, found = 0;
+	char *name = xformat("SCHEMA_REGISTRY_%s", property);
 
-	for (struct slice rest = text_file_need(path); text_next_line(&rest, &line, &number);) {
-		if (!memchr(line.data, '=', line.len))
-			die("%s:%d: expected NAME=VALUE", path, number);
-		slice_split(&line, '=', &name);
-		name = slice_trim(name);
-		bool has_prefix = slice_starts(name, "schema.registry.");
+	for (char *at = name; *at; at++)
+		*at = (char)(*at == '.' ? '_' : toupper((unsigned char)*at));
+	const char *value = env_text(name);
 
-		if (has_prefix)
-			name = slice_after(name, strlen("schema.registry."));
-		for (enum setting each = 0; each < SETTINGS; each++) {
-			if (slice_is(name, names[each].property) &&
-			    has_prefix >= had_prefix[each]) {
-				had_prefix[each] = has_prefix;
-				values[each] = slice_dup(slice_trim(line));
-				found++;
-			}
-		}
+	free(name);
+	return value;
+}
+
+static char *pool_of(const char *extensions)
+{
+	struct slice pair;
+
+	for (struct slice rest = slice_of(extensions ? extensions : "");
+	     slice_split(&rest, ',', &pair);)
+		if (slice_starts(slice_trim(pair), POOL_EXTENSION))
+			return slice_dup(slice_without_prefix(slice_trim(pair), POOL_EXTENSION));
+	return NULL;
+}
+
+static void inherit_from_kafka(const json_t *file, const char *values[SETTINGS])
+{
+	for (enum setting each = 0; each < SETTINGS; each++)
+		if (!values[each] && names[each].kafkas)
+			values[each] = document_text(file, names[each].kafkas);
+	if (!values[POOL])
+		values[POOL] = pool_of(document_text(file, "sasl.oauthbearer.extensions"));
+}
+
+/* It may be a Kafka client's file too: other properties are skipped, and a prefixed name wins. */
+static json_t *read_file(const char *path, const char *values[SETTINGS])
+{
+	json_t *file = json_object();
+	struct error err;
+	bool found = false;
+
+	if (!properties_read(file, path, &err))
+		die("%s", err.message);
+	for (enum setting each = 0; each < SETTINGS; each++) {
+		char *prefixed = xformat("schema.registry.%s", names[each].own);
+		const char *value = document_text(
+			file, json_object_get(file, prefixed) ? prefixed : names[each].own);
+
+		values[each] = value ? value : values[each];
+		found |= value != NULL;
+		free(prefixed);
 	}
 	if (!found)
 		die("%s sets nothing for a registry, such as basic.auth.user.info; see schema-registry(1)",
 		    path);
+	if (values[SOURCE] && strcmp(values[SOURCE], INHERIT) == 0)
+		inherit_from_kafka(file, values);
+	return file;
 }
 
 /* Returns the URL without its user and password, which go to `user_info`. */
@@ -96,6 +150,29 @@ static void add_credentials(struct http_headers *headers, const char *values[SET
 		http_header_add(headers, "Confluent-Identity-Pool-Id: %s", values[POOL]);
 }
 
+/* A password or a fixed token counts first. */
+static bool wants_oauth(const char *values[SETTINGS])
+{
+	bool is_asked_for = values[SOURCE] && strstr(values[SOURCE], "OAUTHBEARER");
+
+	return !values[USER_INFO] && !values[TOKEN] &&
+	       (is_asked_for || values[ISSUER] || values[CLIENT] || values[SECRET]);
+}
+
+static void open_oauth(struct registry_access *access, const char *values[SETTINGS])
+{
+	for (enum setting each = ISSUER; each <= SECRET; each++)
+		if (!values[each])
+			die_usage("the registry's OAuth login lacks %s", names[each].own);
+	if (values[ISSUER_CA] && strcmp(values[ISSUER_CA], "probe") != 0)
+		access->issuer_tls.ca_file = values[ISSUER_CA];
+	access->client =
+		(struct oauth_client){values[ISSUER], values[CLIENT], values[SECRET],
+				      values[SCOPE],  .basic = true,  .tls = &access->issuer_tls};
+	access->tokens = oauth_source_new(&access->client);
+	access->signer = token_signer(access->tokens);
+}
+
 void registry_access_read(struct registry_access *access, const char *urls,
 			  const struct registry_options *options)
 {
@@ -103,15 +180,17 @@ void registry_access_read(struct registry_access *access, const char *urls,
 	struct slice rest = slice_of(urls), url;
 
 	for (enum setting each = 0; each < SETTINGS; each++)
-		values[each] = env_text(names[each].variable);
+		values[each] = from_environment(names[each].own);
 	if (file || (file = env_text("SCHEMA_REGISTRY_CONFIG")))
-		read_file(file, values);
+		access->file = read_file(file, values);
 	while (slice_split(&rest, ',', &url)) {
 		char *text = slice_dup(slice_trim(url));
 
 		LIST_PUSH(&access->urls, split_url(text, &values[USER_INFO]));
 		free(text);
 	}
+	if (wants_oauth(values))
+		open_oauth(access, values);
 	add_credentials(&access->headers, values);
 	access->cluster = values[CLUSTER];
 	access->tls = (struct http_tls){values[CA], values[CERTIFICATE], values[KEY]};

@@ -76,7 +76,7 @@ static void *open_glue(struct registry *registry, const char *where,
 
 	LIST_PUSH(&glue->link->access.urls,
 		  endpoint ? http_base_url(endpoint) : xformat("https://%s", host));
-	glue->link->signer = aws_signer(&glue->scope);
+	glue->link->access.signer = aws_signer(&glue->scope);
 	glue->link->is_transient = is_transient;
 	registry->identity = make_identity(glue);
 	free(host);

@@ -45,11 +45,26 @@ static bool try_until_timeout(struct registry_link *link, struct http_request re
 	return true;
 }
 
+/* Asked for apart, so that a refused secret does not pass for an outage of the registry. */
+static bool has_token(const struct registry_link *link, struct error *err)
+{
+	struct token_grant grant = {0};
+	bool got = !link->access.tokens || token_get(link->access.tokens, &grant, err);
+
+	if (!got && !grant.reply.transient)
+		die("cannot log in to the registry: %s", err->message);
+	if (!got && !link->can_do_without)
+		die_try_again("cannot log in to the registry: %s", err->message);
+	token_grant_free(&grant);
+	return got;
+}
+
 bool registry_link_send(struct registry_link *link, const char *method, const char *path,
 			const json_t *body, struct error *err)
 {
 	struct buf text = {0};
 
+	link->is_down = link->is_down || !has_token(link, err);
 	if (link->is_down)
 		return false;
 	if (body)
@@ -58,7 +73,7 @@ bool registry_link_send(struct registry_link *link, const char *method, const ch
 		.method = method,
 		.headers = link->access.headers,
 		.body = body_of(buf_slice(&text)),
-		.signer = link->signer,
+		.signer = link->access.signer,
 		.tls = &link->access.tls,
 		.is_transient = link->is_transient,
 		.retry_ms = HTTP_NO_RETRY,

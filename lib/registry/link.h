@@ -5,7 +5,6 @@
 
 struct registry_link {
 	struct registry_access access;
-	struct http_signer signer;
 	bool (*is_transient)(const struct http_response *response);
 	int64_t timeout_ms;
 	size_t current; /* the URL that answered last */

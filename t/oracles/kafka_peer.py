@@ -112,6 +112,16 @@ def member(group, topic, protocol):
     consumer.close()
 
 
+def topics(file):
+    """Lists them with the properties of a file, but for the registry's."""
+    with open(file) as lines:
+        pairs = [
+            line.strip().split("=", 1) for line in lines if not line.startswith(("#", "bearer"))
+        ]
+    admin = AdminClient(CONFIG | dict(pairs))
+    print(*admin.list_topics(timeout=60).topics, sep="\n")
+
+
 def mark(group, topic):
     """Prints the metadata of the group's commit."""
     consumer = Consumer({**CONFIG, "group.id": group})

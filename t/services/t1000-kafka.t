@@ -97,6 +97,16 @@ test_expect_success 'a message that the broker refuses fails kproduce' '
 	test_grep "did not take a message of 5000 bytes: .*too large" err
 '
 
+test_expect_success 'a batch is not committed on the strength of acks=0' '
+	topic=$(new_topic acks)
+	echo one | kproduce -t "$topic" -X acks=1
+	echo acks=0 >hasty.conf
+	! kconsume -F hasty.conf -G "$topic" -t "$topic" -e --into "kproduce -t $topic" 2>err || false
+	test_grep "acks=0 .* give -X acks=all" err
+	kconsume -F hasty.conf -G "$topic" -t "$topic" -e --into "kproduce -t $topic -X acks=all"
+	kconsume -t "$topic" -e -f "%s\n" | test_lines one one
+'
+
 test_expect_success 'a record over 64 MiB stops a group just before it' '
 	topic=$(new_topic huge)
 	head -c 48M /dev/zero >huge

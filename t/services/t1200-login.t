@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# TLS and SASL against real listeners. A plug-in checks the tokens in place of MSK and Google.
+# TLS and SASL against real listeners. A plug-in checks the tokens in place of MSK and Google;
+# Kafka itself checks those of a stand-in OAuth server.
 . "$(dirname "$0")/../lib/services.sh"
 . "$ROOT/t/lib/kafka.sh"
 . "$ROOT/t/lib/stores.sh"
@@ -11,12 +12,15 @@ done
 cat ours.key ours.pem >keystore.pem
 openssl pkey -in ours.key -pubout -out public.pem
 
-tls=127.0.0.1:$(free_port) sasl=127.0.0.1:$(free_port)
+tls=127.0.0.1:$(free_port) sasl=127.0.0.1:$(free_port) oauth=127.0.0.1:$(free_port)
+start_standin issuer issuer.py --key ours.key
+start_standin brief issuer.py --key ours.key --lifetime 4
+keys=$(<issuer.url)/keys
 modules=org.apache.kafka.common.security
 mkdir -p services/kafka
 cat >services/kafka/extra.properties <<END
-listeners=@LISTENERS@,TLS://$tls,SASL://$sasl
-listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,TLS:SSL,SASL:SASL_SSL
+listeners=@LISTENERS@,TLS://$tls,SASL://$sasl,OAUTH://$oauth
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,TLS:SSL,SASL:SASL_SSL,OAUTH:SASL_SSL
 ssl.keystore.type=PEM
 ssl.keystore.location=$PWD/keystore.pem
 ssl.truststore.type=PEM
@@ -28,13 +32,20 @@ listener.name.sasl.scram-sha-256.sasl.jaas.config=$modules.scram.ScramLoginModul
 listener.name.sasl.oauthbearer.sasl.jaas.config=$modules.oauthbearer.OAuthBearerLoginModule required;
 listener.name.sasl.oauthbearer.sasl.server.callback.handler.class=CloudLogin
 listener.name.sasl.oauthbearer.connections.max.reauth.ms=3600000
+listener.name.oauth.sasl.enabled.mechanisms=OAUTHBEARER
+listener.name.oauth.oauthbearer.sasl.jaas.config=$modules.oauthbearer.OAuthBearerLoginModule required;
+listener.name.oauth.oauthbearer.sasl.server.callback.handler.class=TellingValidator
+listener.name.oauth.oauthbearer.connections.max.reauth.ms=3600000
+listener.name.oauth.sasl.oauthbearer.jwks.endpoint.url=$keys
+listener.name.oauth.sasl.oauthbearer.expected.audience=kafka
+listener.name.oauth.sasl.oauthbearer.expected.issuer=issuer
 END
 printf '%s\n' --add-scram 'SCRAM-SHA-256=[name=ann,password=hunter2]' >services/kafka/format.args
 "$SERVICES" install kafka || bail_out "cannot install Kafka"
 jars=$MILLRACE_CACHE/kafka-$(sed -n "s/^version=//p" "$T/services/setup/kafka.sh")
 java -cp "$jars/*" com.sun.tools.javac.Main -proc:none \
-	-d services/kafka/classes "$T/standins/CloudLogin.java" || bail_out "cannot compile CloudLogin.java"
-use_private_service kafka
+	-d services/kafka/classes "$T"/standins/{CloudLogin,TellingValidator}.java || bail_out "cannot compile the plug-ins"
+JAVA_TOOL_OPTIONS=-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=$keys use_private_service kafka
 
 topic=$(new_topic login)
 echo hello | kproduce -t "$topic"
@@ -132,6 +143,56 @@ test_expect_success 'both clouds get fresh tokens on a long run' '
 test_expect_success 'a key that Google refuses ends the run with its reason' '
 	service_account stranger.key >stranger.json
 	GOOGLE_APPLICATION_CREDENTIALS=stranger.json refused "Invalid JWT Signature" -b "$sasl" --kafka-auth google
+'
+
+test_expect_success 'the OAuth file of the manual logs in, with its extensions, as with the client of Confluent' '
+	sed -n "/^sasl.oauthbearer.token/,/^bearer.auth.logical/p" "$ROOT/man/millrace-kafka.7" |
+		sed "s|https://.*|$(<issuer.url)/token|; s/=landing/=lander/; s/=\.\.\./=s:cr=t\&/" |
+		cat trust.conf - >oauth.conf
+	echo "bootstrap.servers=$oauth" >>oauth.conf
+	reads -F oauth.conf
+	test_grep "^login lander-[0-9]+ .identityPoolId=pool-1, logicalCluster=lkc-1.$" services/kafka/log
+	printf "%s\n" security.protocol=SASL_SSL sasl.mechanism=OAUTHBEARER sasl.oauthbearer.method=oidc >>oauth.conf
+	reads -F oauth.conf
+	use_python
+	peer topics oauth.conf | test_grep "^$topic$" -
+'
+
+test_expect_success 'a wrong secret and a token for another audience are refused, and neither is shown' '
+	refused "cannot log in to Kafka: .*invalid_client" -F oauth.conf -X sasl.oauthbearer.client.secret=hunter3
+	test_no_grep hunter3 err
+	refused "cannot log in: .*invalid_token" -F oauth.conf -X sasl.oauthbearer.scope=other
+	test_no_grep "eyJ|s:cr" err
+'
+
+test_expect_success 'a service with the OAuth file of Strimzi gets one token for all its batches' '
+	cat trust.conf - >strimzi.properties <<-END
+		bootstrap.servers=$oauth
+		security.protocol=SASL_SSL
+		sasl.mechanism=OAUTHBEARER
+		sasl.login.callback.handler.class=io.strimzi.kafka.oauth.client.JaasClientOauthLoginCallbackHandler
+		sasl.jaas.config=$modules.oauthbearer.OAuthBearerLoginModule required oauth.client.id="lander" \\
+		  oauth.client.secret="s:cr=t&" oauth.scope="kafka" oauth.token.endpoint.uri="$(<issuer.url)/token" ;
+	END
+	copy=$(new_topic copy)
+	before=$(requests_to issuer | grep -c /token)
+	kconsume -F strimzi.properties -G copy -t "$topic" -c 2 --max-records 1 --into "kproduce -t $copy"
+	requests_to issuer | grep -c /token | test_lines $((before + 1))
+	kconsume -t "$copy" -e | wc -l | test_lines 2
+	kgroup -F strimzi.properties reset -G copy -t "$topic" -o 1 --execute
+	has_committed copy "$topic" 1
+'
+
+test_expect_success 'a service outlives its OAuth tokens' '
+	test_spawn kconsume -F oauth.conf -X "sasl.oauthbearer.token.endpoint.url=$(<brief.url)/token" \
+		-G long -t "$topic" --every 100ms --into "jq -r ._pipe.value" >long.out
+	first_has_expired() { [ "$(requests_to brief | wc -l)" -ge 3 ]; }
+	wait_until first_has_expired
+	echo renewed | kproduce -t "$topic"
+	wait_until grep -q renewed long.out
+	kill $!
+	wait $!
+	klag -G long | jq .lag | test_lines 0
 '
 
 test_done

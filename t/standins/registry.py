@@ -106,6 +106,11 @@ class Registry(faulty.Handler):
             wanted["Authorization"] = "Bearer " + options.bearer
         if any(self.headers.get(name) != value for name, value in wanted.items()):
             raise refusal(401, "Unauthorized")
+        if options.audience:
+            claims = re.fullmatch(r"Bearer .+\.(.+)\..+", self.headers.get("Authorization", ""))
+            audience = claims and json.loads(base64.urlsafe_b64decode(claims[1] + "=="))["aud"]
+            if audience != options.audience:
+                raise refusal(401, "Unauthorized")
 
     def answer(self):
         self.check_credentials()
@@ -281,6 +286,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--basic", metavar="USER:PASSWORD")
     parser.add_argument("--bearer", metavar="TOKEN")
+    parser.add_argument("--audience", help="of a JWT, whose signature is not checked")
     parser.add_argument("--header", metavar="NAME=VALUE", action="append", default=[])
     parser.add_argument("--descriptors", choices=["ignore", "serve", "refuse"], default="ignore")
     parser.add_argument("--old", action="store_true")

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/base64.h"
-#include "kafka/cloud.h"
 #include "kafka/fetcher.h"
+#include "kafka/login.h"
 #include "kafka/mark.h"
 #include "tap.h"
 

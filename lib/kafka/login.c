@@ -1,14 +1,15 @@
-#include "kafka/cloud.h"
+#include "kafka/login.h"
 
 #include <stdlib.h>
 
 #include "auth/google.h"
 #include "base/base64.h"
+#include "kafka/oauth.h"
 #include "json/write.h"
 
 #define MSK_TOKEN_SECONDS 900
 
-const struct kafka_property cloud_login_properties[] = {
+const struct kafka_property token_login_properties[] = {
 	{"security.protocol", "SASL_SSL"},
 	{"sasl.mechanism", "OAUTHBEARER"},
 	{0},
@@ -19,11 +20,13 @@ static struct {
 	struct aws_auth *aws;
 	const char *region;
 	struct google_auth *google;
+	struct kafka_oauth *oauth;
 } login;
 
 struct token {
 	struct buf text, principal;
 	int64_t expires_ms;
+	struct strings extensions; /* borrowed */
 };
 
 int64_t msk_token(struct buf *token, const struct aws_keys *keys, const char *region, int64_t now)
@@ -100,6 +103,26 @@ static bool get_google_token(struct token *token, struct error *err)
 	return got;
 }
 
+static bool get_oauth_token(struct token *token, struct error *err)
+{
+	struct token_grant grant = {0};
+	bool got = token_get(login.oauth->tokens, &grant, err);
+
+	buf_add_slice(&token->text, buf_slice(&grant.text));
+	buf_add_str(&token->principal, login.oauth->client.id);
+	token->expires_ms = grant.expires_ms;
+	token->extensions = login.oauth->extensions;
+	token_grant_free(&grant);
+	return got;
+}
+
+static bool get_token(struct token *token, struct error *err)
+{
+	if (login.oauth)
+		return get_oauth_token(token, err);
+	return login.aws ? get_msk_token(token, err) : get_google_token(token, err);
+}
+
 /* A failure reaches the client as an error, and librdkafka tries again in ten seconds. */
 static void renew(rd_kafka_t *rk, const char *config, void *opaque)
 {
@@ -108,9 +131,10 @@ static void renew(rd_kafka_t *rk, const char *config, void *opaque)
 
 	(void)config;
 	(void)opaque;
-	if (!(login.aws ? get_msk_token(&token, &err) : get_google_token(&token, &err)) ||
+	if (!get_token(&token, &err) ||
 	    rd_kafka_oauthbearer_set_token(rk, buf_str(&token.text), token.expires_ms,
-					   buf_str(&token.principal), NULL, 0, err.message,
+					   buf_str(&token.principal), token.extensions.items,
+					   token.extensions.count, err.message,
 					   sizeof(err.message)))
 		rd_kafka_oauthbearer_set_token_failure(rk, err.message);
 	buf_free(&token.text);
@@ -137,19 +161,26 @@ static bool open_credentials(const struct kafka_settings *settings, struct error
 	return login.google != NULL;
 }
 
-void cloud_login_configure(rd_kafka_conf_t *conf, const struct kafka_settings *settings)
+bool token_login_wanted(const struct kafka_settings *settings)
+{
+	return settings->cloud || kafka_oauth_wanted(settings);
+}
+
+void token_login_configure(rd_kafka_conf_t *conf, const struct kafka_settings *settings)
 {
 	struct error err;
 
-	if (settings->auth == AUTH_NONE)
+	if (!settings->cloud && !login.oauth)
+		login.oauth = kafka_oauth_open(settings);
+	if (settings->cloud && settings->auth == AUTH_NONE)
 		die_usage("--kafka-auth needs credentials, which --auth none forbids");
-	if (!login.aws && !login.google && !open_credentials(settings, &err))
+	if (settings->cloud && !login.aws && !login.google && !open_credentials(settings, &err))
 		die("--kafka-auth: %s", err.message);
 	rd_kafka_conf_set_oauthbearer_token_refresh_cb(conf, renew);
 	rd_kafka_conf_enable_sasl_queue(conf, true);
 }
 
-void cloud_login_start(rd_kafka_t *rk)
+void token_login_start(rd_kafka_t *rk)
 {
 	rd_kafka_error_t *error = rd_kafka_sasl_background_callbacks_enable(rk);
 
