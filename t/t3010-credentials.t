@@ -58,8 +58,8 @@ test_expect_success 'damaged credentials are named, and never quoted' '
 	refused keyless.json "not an unencrypted RSA key"
 	jq "del(.client_email)" account.json >partial.json
 	refused partial.json "client_email.* is missing"
-	echo "{\"type\":\"external_account\"}" >external.json
-	refused external.json "must be service_account or authorized_user"
+	echo "{\"type\":\"api_key\"}" >odd.json
+	refused odd.json "must be service_account, authorized_user"
 '
 
 test_expect_success 'a metadata server is asked only under --auth metadata' '
@@ -71,6 +71,18 @@ test_expect_success 'a metadata server is asked only under --auth metadata' '
 	test_grep "no AWS credentials.*--auth metadata" err
 	calls tokens | test_lines
 	reaches gs://b --auth metadata
+'
+
+test_expect_success 'MILLRACE_AUTH stands for --auth, which goes before it' '
+	export MILLRACE_AUTH=metadata AWS_EC2_METADATA_DISABLED=false GOOGLE_APPLICATION_CREDENTIALS=account.json
+	set_faults tokens
+	reaches gs://b
+	reaches s3://b
+	reaches gs://b --auth default
+	calls tokens | cut -d / -f 2 | uniq | test_lines computeMetadata latest token
+	MILLRACE_AUTH=none test_expect_code 1 reaches gs://b
+	MILLRACE_AUTH=metdata test_expect_code 2 reaches gs://b 2>err
+	test_grep "MILLRACE_AUTH: .metdata. is none of" err
 '
 
 test_expect_success 'keys and a session token come from the environment' '

@@ -150,4 +150,18 @@ test_expect_success 'a remembered table that has been dropped, changed or garble
 	done
 '
 
+test_expect_success 'a token that the Write API refuses is replaced, twice at most' '
+	start_standin tokens tokens.py
+	export GCE_METADATA_HOST=$(sed s,http://,, tokens.url) MILLRACE_AUTH=metadata
+	standin_table denied.t a.json
+	standin_script early:UNAUTHENTICATED error:UNAUTHENTICATED
+	echo "{\"a\":1}" | in_run bq-write denied.t
+	has_rows denied.t 1
+	curl -fsS "$(<tokens.url)/_requests" | jq length | test_lines 3
+	standin_script early:UNAUTHENTICATED{,,,,,}
+	echo "{\"a\":2}" | test_expect_code 1 bq-write denied.t 2>stderr
+	test_grep UNAUTHENTICATED stderr
+	standin_script
+'
+
 test_done

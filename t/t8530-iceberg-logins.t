@@ -73,6 +73,10 @@ test_expect_success 'files are reached with lent credentials, by the longest pre
 		set_faults catalog
 		holds a.t 1 2
 		requests_to catalog | wc -l | test_lines 2
+		set_faults catalog
+		set_faults $cloud "{\"do\":401,\"nth\":1}"
+		holds a.t 1 2
+		requests_to catalog | wc -l | test_lines 3
 		use_catalog_standin --lends "$(<$cloud.url)" --loan-ms 0
 		numbers 1 1 | put --location "$cloud://bucket/" a.brief
 		set_faults catalog

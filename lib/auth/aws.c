@@ -1,182 +1,115 @@
 #include "auth/aws.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
-#include "auth/aws_fetch.h"
-#include "auth/aws_profile.h"
+#include "auth/aws_source.h"
 #include "auth/sigv4.h"
+#include "auth/token.h"
 #include "base/clock.h"
 
 struct aws_auth {
-	enum auth_mode mode;
 	struct aws_profile profile;
-	struct aws_role role; /* unless `arn` is NULL */
-
-	pthread_mutex_t lock;
-	struct aws_keys keys;
-	int64_t refresh_ms;
+	struct http_tls tls;
+	struct aws_source *source;   /* NULL under AUTH_NONE */
+	struct token_source *tokens; /* NULL also for fixed keys */
 };
 
-static struct aws_keys make_keys(const char *id, const char *secret, const char *session_token)
+static void describe(void *source, struct buf *identity)
 {
-	return (struct aws_keys){xstrdup(id), xstrdup(secret),
-				 session_token ? xstrdup(session_token) : NULL, 0};
+	aws_source_describe(source, identity);
 }
 
-void aws_keys_free(struct aws_keys *keys)
+/* As a token, keys are three lines. The session token is last, for token_forget. */
+static bool fetch(void *source, struct token_grant *grant, struct error *err)
 {
-	free(keys->id);
-	free(keys->secret);
-	free(keys->session_token);
-	*keys = (struct aws_keys){0};
-}
+	struct aws_keys keys = {0};
+	bool ok = aws_source_fetch(source, &keys, &grant->reply, err);
 
-static bool keys_of_profile(const struct aws_profile *profile, struct aws_keys *keys)
-{
-	const char *id = aws_profile_get(profile, "aws_access_key_id");
-	const char *secret = aws_profile_get(profile, "aws_secret_access_key");
-
-	if (id && secret)
-		*keys = make_keys(id, secret, aws_profile_get(profile, "aws_session_token"));
-	return id && secret;
-}
-
-static bool use_profile_role(struct aws_auth *auth, const char *name, struct error *err)
-{
-	const char *source_name = aws_profile_get(&auth->profile, "source_profile");
-	struct aws_profile source = {0};
-	bool ok;
-
-	auth->role.arn = aws_profile_get(&auth->profile, "role_arn");
-	auth->role.session_name = aws_profile_get(&auth->profile, "role_session_name");
-	auth->role.external_id = aws_profile_get(&auth->profile, "external_id");
-	auth->role.token_file = aws_profile_get(&auth->profile, "web_identity_token_file");
-	if (auth->role.token_file)
-		return true;
-	ok = !source_name || aws_profile_read(&source, source_name, err);
-	if (ok && !keys_of_profile(&source, &auth->role.source))
-		ok = fail(
-			err,
-			"the AWS profile %s has a role_arn, so it needs a web_identity_token_file "
-			"or a source_profile with keys",
-			name);
-	aws_profile_free(&source);
+	if (ok) {
+		buf_printf(&grant->text, "%s\n%s\n%s", keys.id, keys.secret,
+			   keys.session_token ? keys.session_token : "");
+		grant->expires_ms = keys.expires_ms ? keys.expires_ms : NO_DEADLINE;
+	}
+	aws_keys_free(&keys);
 	return ok;
 }
 
-static bool use_profile(struct aws_auth *auth, const char *name, struct error *err)
+static void read_keys(struct token_grant *grant, struct aws_keys *keys)
 {
-	if (aws_profile_get(&auth->profile, "role_arn"))
-		return use_profile_role(auth, name, err);
-	if (keys_of_profile(&auth->profile, &auth->keys))
-		return true;
-	if (!auth->profile.found && env_text("AWS_PROFILE"))
-		return fail(err, "AWS_PROFILE: there is no profile %s", name);
-	return fail(err, "no AWS credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (for "
-			 "SSO, 'aws configure export-credentials --format env' prints them), or "
-			 "on AWS give --auth metadata");
-}
+	struct slice rest = buf_slice(&grant->text), id = SLICE(""), secret = SLICE("");
 
-static bool choose_credentials(struct aws_auth *auth, const char *profile_name, struct error *err)
-{
-	const char *id = env_text("AWS_ACCESS_KEY_ID"), *secret = env_text("AWS_SECRET_ACCESS_KEY");
-
-	if (!id != !secret)
-		return fail(err,
-			    "set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or neither");
-	if (id) {
-		auth->keys = make_keys(id, secret, env_text("AWS_SESSION_TOKEN"));
-		return true;
-	}
-	auth->role.region = aws_region(auth);
-	auth->role.sts_url = aws_endpoint(auth, "AWS_ENDPOINT_URL_STS");
-	auth->role.token_file = env_text("AWS_WEB_IDENTITY_TOKEN_FILE");
-	if (!auth->role.token_file)
-		return use_profile(auth, profile_name, err);
-	auth->role.arn = env_text("AWS_ROLE_ARN");
-	auth->role.session_name = env_text("AWS_ROLE_SESSION_NAME");
-	return auth->role.arn || fail(err, "AWS_WEB_IDENTITY_TOKEN_FILE needs AWS_ROLE_ARN");
+	slice_split(&rest, '\n', &id);
+	slice_split(&rest, '\n', &secret);
+	*keys = (struct aws_keys){slice_dup(id), slice_dup(secret),
+				  rest.len ? slice_dup(rest) : NULL,
+				  grant->expires_ms == NO_DEADLINE ? 0 : grant->expires_ms};
 }
 
 struct aws_auth *aws_auth_open(enum auth_mode mode, struct error *err)
 {
-	const char *profile_name = env_text("AWS_PROFILE") ? env_text("AWS_PROFILE") : "default";
+	static const struct token_kind kind = {describe, fetch};
+	const char *name = env_text("AWS_PROFILE") ? env_text("AWS_PROFILE") : "default";
 	struct aws_auth *auth = NEW(struct aws_auth);
 
-	auth->mode = mode;
-	pthread_mutex_init(&auth->lock, NULL);
-	if (!aws_profile_read(&auth->profile, profile_name, err) ||
-	    (mode == AUTH_DEFAULT && !choose_credentials(auth, profile_name, err))) {
+	mode = auth_resolve(mode);
+	if (!aws_profile_read(&auth->profile, name, err) ||
+	    (mode != AUTH_NONE &&
+	     !(auth->source = aws_source_choose(mode, &auth->profile, name, err)))) {
 		aws_auth_free(auth);
 		return NULL;
 	}
-	auth->refresh_ms = auth->keys.id ? NO_DEADLINE : 0;
+	if (auth->source && !aws_source_is_fixed(auth->source))
+		auth->tokens = token_source_new(&kind, auth->source);
+	auth->tls = aws_profile_tls(&auth->profile);
 	return auth;
 }
 
 void aws_auth_free(struct aws_auth *auth)
 {
-	pthread_mutex_destroy(&auth->lock);
-	aws_keys_free(&auth->keys);
-	aws_keys_free(&auth->role.source);
+	token_source_free(auth->tokens);
+	aws_source_free(auth->source);
 	aws_profile_free(&auth->profile);
 	free(auth);
 }
 
-static bool refresh(struct aws_auth *auth, struct error *err)
+static bool get_keys(struct aws_auth *auth, struct aws_keys *keys, bool *transient,
+		     struct error *err)
 {
-	struct aws_keys fresh = {0};
+	struct token_grant grant = {0};
 
-	if (!(auth->role.arn ? aws_fetch_role(&auth->role, &fresh, err)
-			     : aws_fetch_metadata(&fresh, err)))
-		return false;
-	aws_keys_free(&auth->keys);
-	auth->keys = fresh;
-	auth->refresh_ms = auth_refresh_time(clock_wall_ms(), fresh.expires_ms);
-	return true;
+	if (!auth->source)
+		return fail(err, "this needs AWS keys, which --auth none forbids");
+	if (!auth->tokens)
+		return aws_source_fetch(auth->source, keys, &grant.reply, err);
+	bool ok = token_get(auth->tokens, &grant, err);
+
+	if (ok)
+		read_keys(&grant, keys);
+	*transient = grant.reply.transient;
+	token_grant_free(&grant);
+	return ok;
 }
 
 bool aws_keys_get(struct aws_auth *auth, struct aws_keys *keys, struct error *err)
 {
-	bool ok;
+	bool transient;
 
-	if (auth->mode == AUTH_NONE)
-		return fail(err, "this needs AWS keys; leave out --auth none");
-	pthread_mutex_lock(&auth->lock);
-	/* If a refresh fails, the old keys serve while they last. */
-	ok = clock_wall_ms() < auth->refresh_ms || refresh(auth, err) ||
-	     clock_wall_ms() < auth->keys.expires_ms;
-	if (ok) {
-		*keys = make_keys(auth->keys.id, auth->keys.secret, auth->keys.session_token);
-		keys->expires_ms = auth->keys.expires_ms;
-	}
-	pthread_mutex_unlock(&auth->lock);
-	return ok;
-}
-
-static const char *setting(const struct aws_auth *auth, const char *variable,
-			   const char *second_variable, const char *in_profile)
-{
-	const char *value = env_text(variable) ? env_text(variable) : env_text(second_variable);
-
-	return value ? value : aws_profile_get(&auth->profile, in_profile);
+	return get_keys(auth, keys, &transient, err);
 }
 
 const char *aws_region(const struct aws_auth *auth)
 {
-	return setting(auth, "AWS_REGION", "AWS_DEFAULT_REGION", "region");
+	return aws_profile_region(&auth->profile);
 }
 
 const char *aws_endpoint(const struct aws_auth *auth, const char *variable)
 {
-	return setting(auth, variable, "AWS_ENDPOINT_URL", "endpoint_url");
+	return aws_profile_endpoint(&auth->profile, variable);
 }
 
-char *aws_host(const char *service, const char *region)
+const struct http_tls *aws_tls(const struct aws_auth *auth)
 {
-	return xformat("%s.%s.amazonaws.com%s", service, region,
-		       slice_starts(slice_of(region), "cn-") ? ".cn" : "");
+	return &auth->tls;
 }
 
 bool aws_refuses_keys(const struct http_response *reply)
@@ -203,8 +136,7 @@ static bool sign(void *context, const struct http_request *request, struct http_
 	const struct aws_scope *scope = context;
 	struct aws_keys keys;
 
-	*transient = false;
-	if (!aws_keys_get(scope->auth, &keys, err))
+	if (!get_keys(scope->auth, &keys, transient, err))
 		return false;
 	sigv4_sign(&(struct sigv4){&keys, scope->region, scope->service, clock_wall_ms() / 1000},
 		   request->method ? request->method : "GET", request->url, headers);
@@ -212,7 +144,18 @@ static bool sign(void *context, const struct http_request *request, struct http_
 	return true;
 }
 
+static bool renew(void *context, const struct http_headers *sent, const struct http_response *reply)
+{
+	const struct aws_scope *scope = context;
+
+	if (!scope->auth->tokens || !aws_refuses_keys(reply))
+		return false;
+	struct slice session_token = http_header_get(sent, "x-amz-security-token");
+
+	return token_forget(scope->auth->tokens, session_token.data ? session_token : SLICE(""));
+}
+
 struct http_signer aws_signer(struct aws_scope *scope)
 {
-	return (struct http_signer){scope->auth->mode == AUTH_NONE ? NULL : sign, scope, NULL};
+	return (struct http_signer){scope->auth->source ? sign : NULL, scope, renew};
 }

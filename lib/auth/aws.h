@@ -1,17 +1,10 @@
-/*
- * AWS credentials, safe on any thread. In order: the environment's keys, a web identity, a profile;
- * under AUTH_METADATA, the container's endpoint if the environment names one, else the instance's.
- */
+/* AWS credentials, from where millrace-cloud(7) says. Safe on any thread. */
 #pragma once
 
 #include "auth/auth.h"
+#include "auth/aws_host.h"
+#include "auth/aws_keys.h"
 #include "http/http.h"
-
-struct aws_keys {
-	char *id, *secret;
-	char *session_token; /* or NULL */
-	int64_t expires_ms;  /* on clock_wall_ms; 0 for never */
-};
 
 /* Contacts nobody. NULL, with the way out, if there are no credentials. */
 struct aws_auth *aws_auth_open(enum auth_mode mode, struct error *err);
@@ -19,7 +12,6 @@ void aws_auth_free(struct aws_auth *auth);
 
 /* A copy of keys, which are fetched anew shortly before they expire. */
 bool aws_keys_get(struct aws_auth *auth, struct aws_keys *keys, struct error *err);
-void aws_keys_free(struct aws_keys *keys);
 
 /* AWS_REGION, AWS_DEFAULT_REGION or the profile's; else NULL. */
 const char *aws_region(const struct aws_auth *auth);
@@ -27,8 +19,8 @@ const char *aws_region(const struct aws_auth *auth);
 /* From `variable` (AWS_ENDPOINT_URL_S3), AWS_ENDPOINT_URL or the profile's; else NULL. */
 const char *aws_endpoint(const struct aws_auth *auth, const char *variable);
 
-/* "SERVICE.REGION.amazonaws.com", or what it is in China. To be freed. */
-char *aws_host(const char *service, const char *region);
+/* For requests to AWS: trusts AWS_CA_BUNDLE or the profile's ca_bundle, if there is one. */
+const struct http_tls *aws_tls(const struct aws_auth *auth);
 
 /* Whether a reply says that the keys have expired or are unknown. */
 bool aws_refuses_keys(const struct http_response *reply);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "auth/aws_host.h"
 #include "base/file.h"
 #include "base/options.h"
 
@@ -78,6 +79,40 @@ const char *aws_profile_get(const struct aws_profile *profile, const char *setti
 	const char *value = map_get(&profile->settings, slice_of(setting));
 
 	return value && *value ? value : NULL;
+}
+
+static const char *setting(const struct aws_profile *profile, const char *variable,
+			   const char *name)
+{
+	return env_text(variable) ? env_text(variable) : aws_profile_get(profile, name);
+}
+
+const char *aws_profile_region(const struct aws_profile *profile)
+{
+	return env_text("AWS_REGION") ? env_text("AWS_REGION")
+				      : setting(profile, "AWS_DEFAULT_REGION", "region");
+}
+
+const char *aws_profile_endpoint(const struct aws_profile *profile, const char *variable)
+{
+	return env_text(variable) ? env_text(variable)
+				  : setting(profile, "AWS_ENDPOINT_URL", "endpoint_url");
+}
+
+struct http_tls aws_profile_tls(const struct aws_profile *profile)
+{
+	return (struct http_tls){.ca_file = setting(profile, "AWS_CA_BUNDLE", "ca_bundle")};
+}
+
+char *aws_profile_url(const struct aws_profile *profile, const char *variable, const char *service,
+		      const char *region)
+{
+	const char *named = aws_profile_endpoint(profile, variable);
+	char *host = aws_host(service, region);
+	char *url = named ? http_base_url(named) : xformat("https://%s", host);
+
+	free(host);
+	return url;
 }
 
 void aws_profile_free(struct aws_profile *profile)

@@ -1,184 +1,71 @@
 #include "auth/google.h"
 
+#include <ctype.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "auth/jwt.h"
-#include "auth/oauth.h"
-#include "auth/secret.h"
-#include "base/clock.h"
+#include "auth/google_fetch.h"
+#include "auth/google_file.h"
 
-#define TOKEN_URL "https://oauth2.googleapis.com/token"
-#define SCOPE "https://www.googleapis.com/auth/cloud-platform"
+#define OWN_ACCOUNT "instance/service-accounts/default/"
+#define ENDPOINT_VARIABLE "MILLRACE_GOOGLE_ENDPOINT"
 
 struct google_auth {
 	enum auth_mode mode;
 	char *path;
 	json_t *file; /* its content; both are NULL unless the mode is AUTH_DEFAULT */
 	struct token_source *tokens;
+	struct buf machine_project;
 };
 
-static const struct token_kind kind;
-
-static const char *credential(const struct google_auth *auth, const char *name)
+static void describe(void *context, struct buf *identity)
 {
-	return document_text(auth->file, name);
-}
+	const struct google_auth *auth = context;
 
-static bool has_type(const struct google_auth *auth, const char *type)
-{
-	return credential(auth, "type") && strcmp(credential(auth, "type"), type) == 0;
-}
-
-static char *find_credentials(void)
-{
-	const char *named = env_text("GOOGLE_APPLICATION_CREDENTIALS");
-	const char *config = env_text("CLOUDSDK_CONFIG"), *home = env_text("HOME");
-	char *path;
-
-	if (named)
-		return xstrdup(named);
-	if (!config && !home)
-		return NULL;
-	path = xformat("%s%s/application_default_credentials.json", config ? config : home,
-		       config ? "" : "/.config/gcloud");
-	if (access(path, F_OK) == 0)
-		return path;
-	free(path);
-	return NULL;
-}
-
-static bool check_credentials(const struct google_auth *auth, struct error *err)
-{
-	static const char *const of_account[] = {"client_email", "private_key", NULL};
-	static const char *const of_user[] = {"client_id", "client_secret", "refresh_token", NULL};
-	bool is_user = has_type(auth, "authorized_user");
-
-	if (!is_user && !has_type(auth, "service_account"))
-		return fail(err, "%s: \"type\" must be service_account or authorized_user",
-			    auth->path);
-	for (const char *const *name = is_user ? of_user : of_account; *name; name++)
-		if (!credential(auth, *name))
-			return fail(err, "%s: \"%s\" is missing", auth->path, *name);
-	return true;
-}
-
-static bool read_credentials(struct google_auth *auth, struct error *err)
-{
-	auth->path = find_credentials();
-	if (!auth->path)
-		return fail(err, "no Google credentials: set GOOGLE_APPLICATION_CREDENTIALS, run "
-				 "'gcloud auth application-default login', or on Google Cloud "
-				 "give --auth metadata");
-	char *text = secret_file_read(auth->path, err);
-
-	if (!text)
-		return fail_in(err, "GOOGLE_APPLICATION_CREDENTIALS");
-	auth->file = document_parse(slice_of(text), err);
-	free(text);
-	/* The parser's own message would quote the key. */
-	if (!auth->file)
-		return fail(err, "%s: not valid JSON; download the key again", auth->path);
-	return check_credentials(auth, err);
-}
-
-void google_auth_free(struct google_auth *auth)
-{
-	json_decref(auth->file);
-	token_source_free(auth->tokens);
-	free(auth->path);
-	free(auth);
-}
-
-struct google_auth *google_auth_open(enum auth_mode mode, struct error *err)
-{
-	struct google_auth *auth = NEW(struct google_auth);
-
-	auth->mode = mode;
-	auth->tokens = token_source_new(&kind, auth);
-	if (mode != AUTH_DEFAULT || read_credentials(auth, err))
-		return auth;
-	google_auth_free(auth);
-	return NULL;
-}
-
-static bool ask_metadata(const char *item, struct http_response *response, struct error *err)
-{
-	const char *host = env_text("GCE_METADATA_HOST");
-	char *url = xformat("http://%s/computeMetadata/v1/instance/service-accounts/default/%s",
-			    host ? host : "metadata.google.internal", item);
-	struct http_request request = {.url = url, .direct = true};
-	bool ok;
-
-	http_header_add(&request.headers, "Metadata-Flavor: Google");
-	ok = http_call(&request, response, err);
-	http_headers_free(&request.headers);
-	free(url);
-	return ok || fail_in(err, "Google's metadata server");
-}
-
-static bool put_account_grant(const struct google_auth *auth, struct buf *form, struct error *err)
-{
-	json_int_t now = clock_wall_ms() / 1000;
-	json_t *claims = json_pack("{ss ss ss sI sI}", "iss", credential(auth, "client_email"),
-				   "scope", SCOPE, "aud", TOKEN_URL, "iat", now, "exp", now + 3600);
-	bool ok;
-
-	http_add_parameter(form, "grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer");
-	buf_add_str(form, "&assertion=");
-	ok = jwt_sign(form, claims, credential(auth, "private_key"),
-		      credential(auth, "private_key_id"), err);
-	json_decref(claims);
-	return ok;
-}
-
-static bool put_grant(const struct google_auth *auth, struct buf *form, struct error *err)
-{
-	if (has_type(auth, "service_account"))
-		return put_account_grant(auth, form, err);
-	http_add_parameter(form, "grant_type", "refresh_token");
-	http_add_parameter(form, "client_id", credential(auth, "client_id"));
-	http_add_parameter(form, "client_secret", credential(auth, "client_secret"));
-	http_add_parameter(form, "refresh_token", credential(auth, "refresh_token"));
-	return true;
-}
-
-static bool exchange_grant(const struct google_auth *auth, struct http_response *response,
-			   struct error *err)
-{
-	const char *url = credential(auth, "token_uri");
-	struct http_request request = {.method = "POST", .url = url ? url : TOKEN_URL};
-	struct buf form = {0};
-	bool ok = put_grant(auth, &form, err);
-
-	request.body = body_of(buf_slice(&form));
-	request.content_type = "application/x-www-form-urlencoded";
-	ok = ok && http_call(&request, response, err);
-	buf_free(&form);
-	return ok || fail_in(err, "signing in with %s", auth->path);
+	google_describe(auth->file, identity);
 }
 
 static bool fetch(void *context, struct token_grant *grant, struct error *err)
 {
 	const struct google_auth *auth = context;
 
-	return (auth->mode == AUTH_METADATA ? ask_metadata("token", &grant->reply, err)
-					    : exchange_grant(auth, &grant->reply, err)) &&
-	       oauth_read_reply(grant, err);
+	return google_fetch(auth->file, grant, err) ||
+	       fail_in(err, "signing in with %s", auth->path);
 }
 
-static void describe(void *context, struct buf *identity)
+static bool use_file(struct google_auth *auth, struct error *err)
 {
-	const struct google_auth *auth = context;
+	static const struct token_kind kind = {describe, fetch};
 
-	token_describe(identity, "google");
-	if (auth->file)
-		document_put(identity, auth->file);
-	else
-		token_describe(identity, env_text("GCE_METADATA_HOST"));
+	if (!(auth->path = google_file_find()))
+		return fail(err, "no Google credentials: set GOOGLE_APPLICATION_CREDENTIALS, run "
+				 "'gcloud auth application-default login', or on Google Cloud "
+				 "give --auth metadata");
+	auth->file = google_file_read(auth->path, err);
+	auth->tokens = token_source_new(&kind, auth);
+	return auth->file;
 }
 
-static const struct token_kind kind = {describe, fetch};
+struct google_auth *google_auth_open(enum auth_mode mode, struct error *err)
+{
+	struct google_auth *auth = NEW(struct google_auth);
+
+	auth->mode = auth_resolve(mode);
+	if (auth->mode == AUTH_METADATA)
+		auth->tokens = token_source_new(&google_metadata_token, OWN_ACCOUNT "token");
+	if (auth->mode != AUTH_DEFAULT || use_file(auth, err))
+		return auth;
+	google_auth_free(auth);
+	return NULL;
+}
+
+void google_auth_free(struct google_auth *auth)
+{
+	token_source_free(auth->tokens);
+	json_decref(auth->file);
+	buf_free(&auth->machine_project);
+	free(auth->path);
+	free(auth);
+}
 
 bool google_token(struct google_auth *auth, struct buf *token, int64_t *expires_ms,
 		  struct error *err)
@@ -186,7 +73,7 @@ bool google_token(struct google_auth *auth, struct buf *token, int64_t *expires_
 	struct token_grant grant = {0};
 
 	if (auth->mode == AUTH_NONE)
-		return fail(err, "this needs Google credentials; leave out --auth none");
+		return fail(err, "this needs Google credentials, which --auth none forbids");
 	bool ok = token_get(auth->tokens, &grant, err);
 
 	buf_add_slice(token, buf_slice(&grant.text));
@@ -195,40 +82,57 @@ bool google_token(struct google_auth *auth, struct buf *token, int64_t *expires_
 	return ok;
 }
 
-bool google_email(struct google_auth *auth, struct buf *email, struct error *err)
+static bool ask_machine(char *path, struct buf *text, bool *transient, struct error *err)
 {
-	struct http_response response = {0};
-	bool ok;
+	struct token_source *source = token_source_new(&google_metadata_text, path);
+	struct token_grant grant = {0};
+	bool ok = token_get(source, &grant, err);
 
-	if (credential(auth, "client_email")) {
-		buf_add_str(email, credential(auth, "client_email"));
-		return true;
-	}
-	if (auth->mode != AUTH_METADATA)
-		return fail(err, "these Google credentials name no e-mail address");
-	ok = ask_metadata("email", &response, err);
-	if (ok)
-		buf_add_slice(email, slice_trim(buf_slice(&response.body)));
-	http_response_free(&response);
+	buf_add_slice(text, buf_slice(&grant.text));
+	*transient = grant.reply.transient;
+	token_grant_free(&grant);
+	token_source_free(source);
 	return ok;
 }
 
-const char *google_project(const struct google_auth *auth)
+bool google_email(struct google_auth *auth, struct buf *email, struct error *err)
+{
+	struct slice named = google_file_email(auth->file);
+	bool transient;
+
+	if (auth->mode == AUTH_METADATA)
+		return ask_machine(OWN_ACCOUNT "email", email, &transient, err);
+	buf_add_slice(email, named);
+	return named.len || fail(err, "these Google credentials name no e-mail address");
+}
+
+static const char *machine_project(struct google_auth *auth)
+{
+	struct buf *name = &auth->machine_project;
+	struct error err;
+	bool transient;
+
+	if (!name->len && !ask_machine("project/project-id", name, &transient, &err) && transient)
+		die_try_again("%s", err.message);
+	return name->len ? buf_str(name) : NULL;
+}
+
+const char *google_project(struct google_auth *auth)
 {
 	const char *project = env_text("GOOGLE_CLOUD_PROJECT");
 
-	if (!project && auth)
-		project = credential(auth, "project_id");
-	if (!project && auth)
-		project = credential(auth, "quota_project_id");
-	return project;
+	if (!project && auth->mode == AUTH_METADATA)
+		project = machine_project(auth);
+	if (!project)
+		project = document_text(auth->file, "project_id");
+	return project ? project : document_text(auth->file, "quota_project_id");
 }
 
 const char *google_billed_project(const struct google_auth *auth)
 {
 	const char *named = env_text("GOOGLE_CLOUD_QUOTA_PROJECT");
 
-	return named ? named : credential(auth, "quota_project_id");
+	return named ? named : document_text(auth->file, "quota_project_id");
 }
 
 static bool sign(void *context, const struct http_request *request, struct http_headers *headers,
@@ -254,17 +158,51 @@ struct http_signer google_signer(struct google_auth *auth)
 				       : (struct http_signer){sign, auth, renew};
 }
 
-bool google_service_open(struct google_service *service, const char *url,
+static const char *named_endpoint(const char *service)
+{
+	char *variable = xformat(ENDPOINT_VARIABLE "_%s", service);
+
+	for (char *c = variable; *c; c++)
+		*c = (char)toupper((unsigned char)*c);
+	const char *own = env_text(variable);
+
+	free(variable);
+	return own ? own : env_text(ENDPOINT_VARIABLE);
+}
+
+static char *service_url(const char *service, const char *universe)
+{
+	const char *named = named_endpoint(service), *gap;
+	struct buf text = {0};
+
+	if (!named)
+		return xformat("https://%s.%s", service, universe);
+	if (!strstr(named, "://"))
+		buf_add_str(&text, "https://");
+	for (; (gap = strstr(named, "{service}")); named = gap + strlen("{service}"))
+		buf_printf(&text, "%.*s%s", (int)(gap - named), named, service);
+	buf_add_str(&text, named);
+	if (strpbrk(buf_str(&text), "{}"))
+		die_usage(ENDPOINT_VARIABLE ": only {service} may stand in braces");
+	char *url = http_base_url(buf_str(&text));
+
+	buf_free(&text);
+	return url;
+}
+
+bool google_service_open(struct google_service *service, const char *name,
 			 const char *emulator_variable, enum auth_mode mode, struct error *err)
 {
 	const char *emulator = env_text(emulator_variable);
 
-	if (emulator && mode == AUTH_DEFAULT && !env_text("GOOGLE_APPLICATION_CREDENTIALS"))
+	if (emulator && auth_resolve(mode) == AUTH_DEFAULT &&
+	    !env_text("GOOGLE_APPLICATION_CREDENTIALS"))
 		mode = AUTH_NONE;
-	service->auth = google_auth_open(mode, err);
-	if (service->auth)
-		service->url = http_base_url(emulator ? emulator : url);
-	return service->auth != NULL;
+	if (!(service->auth = google_auth_open(mode, err)))
+		return false;
+	service->url = emulator ? http_base_url(emulator)
+				: service_url(name, google_file_universe(service->auth->file));
+	return true;
 }
 
 void google_service_close(struct google_service *service)

@@ -1,7 +1,6 @@
 /*
- * Google's access tokens, from a service-account key or a user's login
- * (GOOGLE_APPLICATION_CREDENTIALS, else gcloud's file), or from the metadata server
- * (GCE_METADATA_HOST names another). Safe on any thread.
+ * Google's access tokens, from a file of credentials (GOOGLE_APPLICATION_CREDENTIALS, else
+ * gcloud's), or from the metadata server (GCE_METADATA_HOST names another). Safe on any thread.
  */
 #pragma once
 
@@ -22,8 +21,11 @@ bool google_token(struct google_auth *auth, struct buf *token, int64_t *expires_
 /* Appends the account's e-mail address. A user's login has none, and fails. */
 bool google_email(struct google_auth *auth, struct buf *email, struct error *err);
 
-/* GOOGLE_CLOUD_PROJECT, else the credentials' project, else NULL. `auth` may be NULL. */
-const char *google_project(const struct google_auth *auth);
+/*
+ * GOOGLE_CLOUD_PROJECT, else the project of the credentials or the machine, else NULL. For one
+ * thread. Exits with EXIT_TRY_AGAIN if the metadata server is down.
+ */
+const char *google_project(struct google_auth *auth);
 
 /* GOOGLE_CLOUD_QUOTA_PROJECT, else the credentials' `quota_project_id`, else NULL. */
 const char *google_billed_project(const struct google_auth *auth);
@@ -38,9 +40,10 @@ struct google_service {
 };
 
 /*
- * The service at `url`, unless the variable `emulator_variable` names another ("http://" is
- * implied). That one gets credentials only if GOOGLE_APPLICATION_CREDENTIALS or AUTH_METADATA asks.
+ * The service called `name`, as "storage", at its usual host or at MILLRACE_GOOGLE_ENDPOINT. The
+ * variable `emulator_variable` goes before both ("http://" is implied), and its server gets
+ * credentials only if GOOGLE_APPLICATION_CREDENTIALS or AUTH_METADATA asks.
  */
-bool google_service_open(struct google_service *service, const char *url,
+bool google_service_open(struct google_service *service, const char *name,
 			 const char *emulator_variable, enum auth_mode mode, struct error *err);
 void google_service_close(struct google_service *service);

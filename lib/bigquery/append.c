@@ -23,8 +23,7 @@ void append_api_open(struct append_api *api, enum auth_mode auth)
 	const char *emulator = env_text(GRPC_EMULATOR) ? GRPC_EMULATOR : BIGQUERY_EMULATOR;
 	struct error err;
 
-	if (!google_service_open(&api->service, "https://bigquerystorage.googleapis.com", emulator,
-				 auth, &err))
+	if (!google_service_open(&api->service, "bigquerystorage", emulator, auth, &err))
 		die("%s", err.message);
 	api->url = xformat("%s" METHOD, api->service.url);
 }
@@ -208,6 +207,11 @@ static bool begin_call(struct append_channel *channel, struct slice stream, stru
 	return ok;
 }
 
+static enum append_outcome broken_outcome(const struct append_channel *channel)
+{
+	return channel->response.transient ? APPEND_TRY_AGAIN : APPEND_FAILED;
+}
+
 /* After a fault a new call is wanted, since an old one may keep to an old schema. */
 static enum append_outcome take_turn(struct append_channel *channel, bool is_last,
 				     struct error *err)
@@ -217,7 +221,7 @@ static enum append_outcome take_turn(struct append_channel *channel, bool is_las
 	if (http_duplex_turn(channel->call, buf_slice(&channel->request), is_last, err))
 		outcome = append_reply_judge(&channel->response, err);
 	else
-		outcome = channel->response.transient ? APPEND_TRY_AGAIN : APPEND_FAILED;
+		outcome = broken_outcome(channel);
 	if (outcome != APPEND_DONE && outcome != APPEND_ROWS_REFUSED)
 		http_duplex_cancel(channel->call);
 	return outcome;
@@ -236,18 +240,21 @@ static enum append_outcome send_request(struct append_channel *channel,
 
 	channel->is_cdc = batch->is_cdc;
 	if (!is_old && !begin_call(channel, stream, err))
-		return APPEND_FAILED;
+		return broken_outcome(channel);
 	enum append_outcome outcome = take_turn(channel, batch->is_last, err);
 	/* A server may end an open call at any time. Only a call of its own is sure to tell why. */
 	bool is_verdict =
 		append_reply_message(&channel->response).len || (!is_old && batch->is_last);
+	int renewals = 0;
 
-	while (!is_verdict || (outcome == APPEND_TRY_AGAIN && backoff_wait(&backoff))) {
+	while ((outcome == APPEND_DENIED && http_duplex_renew(channel->call) &&
+		renewals++ < HTTP_MAX_RENEWALS) ||
+	       !is_verdict || (outcome == APPEND_TRY_AGAIN && backoff_wait(&backoff))) {
 		outcome = begin_call(channel, stream, err) ? take_turn(channel, true, err)
-							   : APPEND_FAILED;
+							   : broken_outcome(channel);
 		is_verdict = true;
 	}
-	return outcome;
+	return outcome == APPEND_DENIED ? APPEND_FAILED : outcome;
 }
 
 enum append_outcome append_send(struct append_channel *channel, struct append_batch *batch,

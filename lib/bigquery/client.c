@@ -7,8 +7,7 @@ void bigquery_open(struct bigquery *bq, const char *project, enum auth_mode auth
 	*bq = (struct bigquery){0};
 	if (project)
 		project_name_check("--project", project);
-	if (!google_service_open(&bq->service, "https://bigquery.googleapis.com", BIGQUERY_EMULATOR,
-				 auth, &err))
+	if (!google_service_open(&bq->service, "bigquery", BIGQUERY_EMULATOR, auth, &err))
 		die("%s", err.message);
 	bq->project = project ? project : google_project(bq->service.auth);
 }

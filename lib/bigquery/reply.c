@@ -12,7 +12,7 @@
 enum { RESPONSE_RESULT = 1, RESPONSE_ERROR, RESPONSE_ROW_ERRORS = 4 };
 enum { STATUS_CODE = 1, STATUS_MESSAGE };
 enum { ROW_INDEX = 1, ROW_MESSAGE = 3 };
-enum { CODE_INVALID_ARGUMENT = 3, CODE_NOT_FOUND = 5 };
+enum { CODE_INVALID_ARGUMENT = 3, CODE_NOT_FOUND = 5, CODE_UNAUTHENTICATED = 16 };
 
 static const struct {
 	const char *name;
@@ -124,6 +124,8 @@ static enum append_outcome judge_status(uint64_t code, struct slice message, str
 
 	error_set(err, "%s: %.*s", known ? codes[code].name : "an unknown status",
 		  SLICE_ARG(message));
+	if (code == CODE_UNAUTHENTICATED)
+		return APPEND_DENIED;
 	if (code == CODE_NOT_FOUND ||
 	    (code == CODE_INVALID_ARGUMENT && tells_of_other_columns(err->message)))
 		return APPEND_OTHER_TABLE;
@@ -151,6 +153,8 @@ enum append_outcome append_reply_judge(const struct http_response *response, str
 
 	if (!ended && !http_ok(response)) {
 		http_explain(response, err);
+		if (http_is_denied(response))
+			return APPEND_DENIED;
 		return http_status_is_transient(response->status) ? APPEND_TRY_AGAIN
 								  : APPEND_FAILED;
 	}

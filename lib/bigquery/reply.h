@@ -8,6 +8,7 @@ enum append_outcome {
 	APPEND_ROWS_REFUSED,
 	APPEND_TRY_AGAIN,
 	APPEND_OTHER_TABLE, /* the API knows no such table or columns, perhaps not yet */
+	APPEND_DENIED,	    /* for its token; append_send never returns this */
 	APPEND_FAILED,
 };
 

@@ -10,6 +10,7 @@
 struct login {
 	enum catalog_login kind;
 	struct google_auth *google;
+	const char *project; /* to bill, where google_signer names none */
 	struct aws_scope aws;
 	char *region;
 
@@ -28,7 +29,8 @@ static struct slice host_of(const char *url)
 
 static bool is_amazon(struct slice host)
 {
-	return slice_ends(slice_without_suffix(host, ".cn"), ".amazonaws.com");
+	return slice_ends(slice_without_suffix(host, ".cn"), ".amazonaws.com") ||
+	       slice_ends(host, ".amazonaws.eu");
 }
 
 static enum catalog_login choose(struct slice host)
@@ -60,6 +62,17 @@ static void open_oauth2(struct login *login, const struct catalog_options *optio
 	login->tokens = oauth_source_new(&login->client);
 }
 
+/* Google's catalog wants a project even of a service account. */
+static void open_google(struct login *login, enum auth_mode mode)
+{
+	struct error err;
+
+	if (!(login->google = google_auth_open(mode, &err)))
+		die("%s", err.message);
+	if (!google_billed_project(login->google))
+		login->project = google_project(login->google);
+}
+
 /* Amazon's hosts are SERVICE.REGION.amazonaws.com. */
 static void open_aws(struct login *login, enum auth_mode mode, struct slice host)
 {
@@ -81,7 +94,6 @@ static void open_aws(struct login *login, enum auth_mode mode, struct slice host
 struct login *login_open(const struct catalog_options *options, const char *url)
 {
 	struct login *login = NEW(struct login);
-	struct error err;
 
 	login->kind = options->login ? options->login : choose(host_of(url));
 	if ((options->token_url || options->scope) && login->kind != LOGIN_OAUTH2)
@@ -90,8 +102,8 @@ struct login *login_open(const struct catalog_options *options, const char *url)
 		die_usage("set " TOKEN_VARIABLE " to the token");
 	if (login->kind == LOGIN_OAUTH2)
 		open_oauth2(login, options, url);
-	if (login->kind == LOGIN_GOOGLE && !(login->google = google_auth_open(options->auth, &err)))
-		die("%s", err.message);
+	if (login->kind == LOGIN_GOOGLE)
+		open_google(login, options->auth);
 	if (login->kind >= LOGIN_GLUE)
 		open_aws(login, options->auth, host_of(url));
 	return login;
@@ -117,11 +129,11 @@ void login_prepare(struct login *login, const char *token, struct http_request *
 	if (login->kind >= LOGIN_GLUE) {
 		sigv4_hash_body(request, &unused);
 		request->signer = aws_signer(&login->aws);
+		request->tls = aws_tls(login->aws.auth);
 	} else if (login->kind == LOGIN_GOOGLE) {
-		/* Google's catalog wants a project even of a service account. */
-		if (!google_billed_project(login->google) && google_project(login->google))
+		if (login->project)
 			http_header_add(&request->headers, "x-goog-user-project: %s",
-					google_project(login->google));
+					login->project);
 		request->signer = google_signer(login->google);
 	} else if (token || login->kind == LOGIN_BEARER) {
 		http_header_add(&request->headers, "Authorization: Bearer %s",

@@ -11,6 +11,7 @@
 
 #define DEFAULT_RETRY_MS 60000
 #define QUIET_RETRY_MS 5000
+#define POLL_MS 100
 #define MAX_QUOTED_BYTES 200
 
 int64_t http_retry_ms(void)
@@ -69,6 +70,20 @@ static void announce_retry(const struct error *cause)
 		report("%s; still trying", cause->message);
 }
 
+/* Waits at least as long as the reply's Retry-After says, within the time that is left. */
+static bool wait_to_retry(struct backoff *backoff, const struct http_response *response)
+{
+	struct slice asked = http_header_get(&response->headers, "Retry-After");
+	int64_t start = clock_ms(), seconds;
+
+	if (!backoff_wait(backoff))
+		return false;
+	if (response->status && asked.data && slice_to_int64(asked, &seconds))
+		while ((clock_ms() - start) / 1000 < seconds && backoff_left(backoff) > 0)
+			clock_sleep(POLL_MS);
+	return true;
+}
+
 bool http_send(const struct http_request *request, struct http_response *response,
 	       struct error *err)
 {
@@ -88,7 +103,7 @@ bool http_send(const struct http_request *request, struct http_response *respons
 			http_explain(response, err);
 		}
 		if (!response->transient || result == ATTEMPT_INTERRUPTED || budget <= 0 ||
-		    !backoff_wait(&backoff))
+		    !wait_to_retry(&backoff, response))
 			return replied;
 		if (clock_ms() - start >= QUIET_RETRY_MS)
 			announce_retry(err);

@@ -39,7 +39,8 @@ typedef bool pubsub_visit(void *context, struct pubsub_message *message, struct 
 /* `name` is PROJECT/SUBSCRIPTION or projects/PROJECT/subscriptions/SUBSCRIPTION. */
 struct subscriber *subscriber_open(const char *name, enum auth_mode auth, struct error *err);
 
-/* Visits each waiting message once, and keeps it from other readers for ten minutes. */
+/* Visits each waiting message, and keeps it from other readers until it is settled. Call it once.
+ */
 bool subscriber_drain(struct subscriber *subscriber, pubsub_visit *visit, void *context,
 		      struct error *err);
 

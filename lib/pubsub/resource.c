@@ -33,8 +33,7 @@ bool pubsub_resource_open(struct pubsub_resource *resource, const char *kind, co
 	resource->path = parse_path(kind, name);
 	if (!resource->path)
 		return fail(err, "pubsub:%s: expected a project, a slash and a %s", name, kind);
-	if (google_service_open(&resource->service, "https://pubsub.googleapis.com",
-				"PUBSUB_EMULATOR_HOST", auth, err))
+	if (google_service_open(&resource->service, "pubsub", "PUBSUB_EMULATOR_HOST", auth, err))
 		return true;
 	free(resource->path);
 	return false;

@@ -1,10 +1,13 @@
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/base64.h"
+#include "base/clock.h"
 #include "base/map.h"
+#include "base/units.h"
 #include "pubsub/resource.h"
 
-#define LEASE_SECONDS 600 /* the longest there is */
+#define MAX_LEASE_SECONDS 600 /* the longest there is */
 #define IDS_PER_REQUEST 1000
 /* A pull may come back empty although messages wait. */
 #define EMPTY_PULLS 2
@@ -18,12 +21,34 @@ struct subscriber {
 	struct pubsub_resource subscription;
 	struct map leases; /* by message id */
 	struct buf data;
+	int lease_seconds;
+
+	/* A thread renews the leases from the first pull until they are settled. */
+	pthread_t renewer;
+	pthread_mutex_t lock; /* for changes to `leases` and `is_renewing` */
+	pthread_cond_t settled;
+	bool is_renewing;
 };
+
+static int lease_seconds(void)
+{
+	const char *text = env_text("MILLRACE_LEASE");
+	int64_t ms = MAX_LEASE_SECONDS * 1000L;
+	struct error err;
+
+	if (text &&
+	    (!duration_parse(text, &ms, &err) || ms < 1000 || ms > MAX_LEASE_SECONDS * 1000L))
+		die_usage("MILLRACE_LEASE must be a duration from 1s to 10m");
+	return (int)(ms / 1000);
+}
 
 struct subscriber *subscriber_open(const char *name, enum auth_mode auth, struct error *err)
 {
 	struct subscriber *subscriber = NEW(struct subscriber);
 
+	*subscriber = (struct subscriber){.lease_seconds = lease_seconds(),
+					  .lock = PTHREAD_MUTEX_INITIALIZER,
+					  .settled = PTHREAD_COND_INITIALIZER};
 	if (pubsub_resource_open(&subscriber->subscription, "subscription", name, auth, err))
 		return subscriber;
 	free(subscriber);
@@ -56,6 +81,52 @@ static bool send_ids(struct subscriber *subscriber, json_t *ids, int seconds, st
 	return ok;
 }
 
+static bool renew_all(struct subscriber *subscriber, struct error *err)
+{
+	json_t *ids = json_array();
+	size_t count = subscriber->leases.count;
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < count; i++) {
+		const struct lease *lease = subscriber->leases.entries[i].value;
+
+		json_array_append(ids, lease->ack_id);
+		if ((i + 1) % IDS_PER_REQUEST == 0 || i + 1 == count)
+			ok = send_ids(subscriber, ids, subscriber->lease_seconds, err);
+	}
+	json_decref(ids);
+	return ok;
+}
+
+static void *keep_renewing(void *context)
+{
+	struct subscriber *subscriber = context;
+	struct error err;
+
+	pthread_mutex_lock(&subscriber->lock);
+	while (subscriber->is_renewing) {
+		int64_t due = clock_ms() + subscriber->lease_seconds * 1000L / 3;
+
+		if (pthread_cond_clockwait(&subscriber->settled, &subscriber->lock, CLOCK_MONOTONIC,
+					   &(struct timespec){due / 1000, due % 1000 * 1000000}) &&
+		    subscriber->is_renewing && !renew_all(subscriber, &err))
+			report("%s; its messages may be delivered again", err.message);
+	}
+	pthread_mutex_unlock(&subscriber->lock);
+	return NULL;
+}
+
+static void stop_renewing(struct subscriber *subscriber)
+{
+	if (!subscriber->is_renewing)
+		return;
+	pthread_mutex_lock(&subscriber->lock);
+	subscriber->is_renewing = false;
+	pthread_cond_signal(&subscriber->settled);
+	pthread_mutex_unlock(&subscriber->lock);
+	pthread_join(subscriber->renewer, NULL);
+}
+
 static const char *message_id(const json_t *delivery)
 {
 	return document_text(json_object_get(delivery, "message"), "messageId");
@@ -68,6 +139,7 @@ static bool lease_all(struct subscriber *subscriber, const json_t *deliveries, j
 	json_t *ids = json_array();
 	bool ok = true;
 
+	pthread_mutex_lock(&subscriber->lock);
 	for (size_t i = 0; i < json_array_size(deliveries); i++) {
 		json_t *delivery = json_array_get(deliveries, i);
 		struct map_entry *entry;
@@ -87,7 +159,8 @@ static bool lease_all(struct subscriber *subscriber, const json_t *deliveries, j
 		lease->ack_id = json_incref(json_object_get(delivery, "ackId"));
 		json_array_append(ids, lease->ack_id);
 	}
-	ok = ok && send_ids(subscriber, ids, LEASE_SECONDS, err);
+	pthread_mutex_unlock(&subscriber->lock);
+	ok = ok && send_ids(subscriber, ids, subscriber->lease_seconds, err);
 	json_decref(ids);
 	return ok;
 }
@@ -117,6 +190,9 @@ bool subscriber_drain(struct subscriber *subscriber, pubsub_visit *visit, void *
 {
 	bool ok = true;
 
+	subscriber->is_renewing = true;
+	if (pthread_create(&subscriber->renewer, NULL, keep_renewing, subscriber))
+		die("cannot start a thread");
 	for (int empty = 0; ok && empty < EMPTY_PULLS;) {
 		json_t *reply = pubsub_resource_call(&subscriber->subscription, "pull",
 						     SLICE("{\"maxMessages\":1000}"), err);
@@ -140,6 +216,7 @@ bool subscriber_settle(struct subscriber *subscriber, bool acknowledge, struct e
 	size_t count = subscriber->leases.count;
 	bool ok = true;
 
+	stop_renewing(subscriber);
 	for (size_t i = 0; ok && i < count; i++) {
 		const struct lease *lease = subscriber->leases.entries[i].value;
 

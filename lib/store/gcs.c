@@ -315,8 +315,7 @@ struct store *gcs_open(const char *bucket, const char *prefix, enum auth_mode au
 	struct google_service service;
 	struct gcs *gcs;
 
-	if (!google_service_open(&service, "https://storage.googleapis.com",
-				 "STORAGE_EMULATOR_HOST", auth, err))
+	if (!google_service_open(&service, "storage", "STORAGE_EMULATOR_HOST", auth, err))
 		return NULL;
 	if (loan && loan->endpoint) {
 		free(service.url);
