@@ -72,8 +72,7 @@ test_expect_success 'a wrong configuration is named, and no secret is quoted' '
 '
 
 test_expect_success "another endpoint has TLS and gets gcloud's login" '
-	openssl req -x509 -key key.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -out cert.pem
-	cat key.pem cert.pem >both.pem
+	make_certificate
 	start_standin region gcs.py --token "lander-[0-9]+" --tls both.pem
 	mkdir gcloud && cp user-lander.json gcloud/application_default_credentials.json
 	export CLOUDSDK_CONFIG=gcloud SSL_CERT_FILE=cert.pem https_proxy=$tokens no_proxy=127.0.0.1

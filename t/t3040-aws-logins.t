@@ -110,4 +110,14 @@ test_expect_success "STS's passing errors are retried, and no others" '
 	refused "HTTP 400: InvalidIdentityToken"
 '
 
+test_expect_success 'AWS_CA_BUNDLE is trusted for STS, SSO and S3' '
+	make_certificate
+	start_standin private tokens.py --tls both.pem
+	use_s3_standin --tls both.pem
+	unset AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY
+	export AWS_PROFILE=over-sso AWS_ENDPOINT_URL_{STS,SSO}="$(<private.url)"
+	refused certificate
+	AWS_CA_BUNDLE=cert.pem reaches s3://b
+'
+
 test_done

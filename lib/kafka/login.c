@@ -172,7 +172,7 @@ void token_login_configure(rd_kafka_conf_t *conf, const struct kafka_settings *s
 
 	if (!settings->cloud && !login.oauth)
 		login.oauth = kafka_oauth_open(settings);
-	if (settings->cloud && settings->auth == AUTH_NONE)
+	if (settings->cloud && auth_resolve(settings->auth) == AUTH_NONE)
 		die_usage("--kafka-auth needs credentials, which --auth none forbids");
 	if (settings->cloud && !login.aws && !login.google && !open_credentials(settings, &err))
 		die("--kafka-auth: %s", err.message);

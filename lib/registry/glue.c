@@ -77,6 +77,8 @@ static void *open_glue(struct registry *registry, const char *where,
 	LIST_PUSH(&glue->link->access.urls,
 		  endpoint ? http_base_url(endpoint) : xformat("https://%s", host));
 	glue->link->access.signer = aws_signer(&glue->scope);
+	if (!glue->link->access.tls.ca_file)
+		glue->link->access.tls.ca_file = aws_tls(glue->scope.auth)->ca_file;
 	glue->link->is_transient = is_transient;
 	registry->identity = make_identity(glue);
 	free(host);

@@ -36,9 +36,10 @@ static void put_key(struct buf *out, const struct s3 *s3, const char *name)
 
 struct s3_call s3_call_start(struct s3 *s3, const char *method, const char *name)
 {
-	struct s3_call call = {
-		s3->scope.region,
-		.request = {.method = method, .signer = s3->signer, .is_transient = is_transient}};
+	struct s3_call call = {s3->scope.region, .request = {.method = method,
+							     .signer = s3->signer,
+							     .tls = aws_tls(s3->scope.auth),
+							     .is_transient = is_transient}};
 
 	buf_add_str(&call.url, s3->bucket_url);
 	if (name)

@@ -39,6 +39,12 @@ new_run() {
 	set_faults tokens
 }
 
+# make_certificate: cert.pem for the loopback address, and both.pem for a stand-in's --tls.
+make_certificate() {
+	openssl req -x509 -key key.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -out cert.pem
+	cat key.pem cert.pem >both.pem
+}
+
 # make_google_files: a file NAME.json for each way to log in without a key of the account.
 make_google_files() {
 	local pool=//iam.googleapis.com/projects/1/locations/global/workloadIdentityPools/p/providers/q

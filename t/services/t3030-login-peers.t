@@ -8,7 +8,6 @@ use_python
 use_gcs_standin
 use_s3_standin
 use_token_standins
-make_google_files
 make_aws_profiles
 export AWS_CSM_ENABLED=false
 
@@ -31,12 +30,6 @@ same_requests() {
 }
 
 login_ends=+1hour
-for name in file workforce client url aws external-user file-lander key-lander; do
-	test_expect_success "Google: $name" '
-		GOOGLE_APPLICATION_CREDENTIALS=$name.json same_requests gs://b google $name.json
-	'
-done
-
 sso_login "$tokens/start" +1hour
 for name in sso old-sso chain machine; do
 	test_expect_success "AWS: $name" '
@@ -61,5 +54,17 @@ test_expect_success 'a credential_process gets the same words' '
 	"$PYTHON" "$T/services/login_peers.py" aws
 	uniq -c helper.runs | awk "{print \$1}" | test_lines 2
 '
+
+# google-auth impersonates over TLS only.
+make_certificate
+start_standin secure tokens.py --public-key public.pem --tls both.pem
+tokens=$(<secure.url)
+export SSL_CERT_FILE=cert.pem CURL_CA_BUNDLE=cert.pem REQUESTS_CA_BUNDLE=cert.pem
+make_google_files
+for name in file workforce client url aws external-user file-lander key-lander; do
+	test_expect_success "Google: $name" '
+		GOOGLE_APPLICATION_CREDENTIALS=$name.json same_requests gs://b google $name.json
+	'
+done
 
 test_done

@@ -209,7 +209,9 @@ class Tokens(Handler):
         require(self.headers["X-aws-ec2-metadata-token"] == "session", "IMDSv2 is required")
         if self.route == "/latest/meta-data/placement/availability-zone":
             return Reply(200, b"eu-west-1b")
-        if self.route in (INSTANCE_ROLES, INSTANCE_ROLES[:-1]):
+        if self.route == INSTANCE_ROLES[:-1]:
+            return Reply(200, b"lander")
+        if self.route == INSTANCE_ROLES:
             return Reply(200, b"lander\n")
         require(self.route == INSTANCE_ROLES + "lander", "no such path")
         return json_reply(self.aws_keys("instance", "Token"))
