@@ -6,7 +6,7 @@
 . "$T/lib/kafka.sh"
 
 use_gcs_standin --token '(account|metadata)-[0-9]+'
-use_s3_standin
+use_s3_standin --page 10
 use_token_standins
 service_account key.pem "$tokens" >account.json
 export GOOGLE_APPLICATION_CREDENTIALS=$PWD/account.json

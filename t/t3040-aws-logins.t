@@ -4,7 +4,7 @@
 . "$T/lib/stores.sh"
 . "$T/lib/tokens.sh"
 
-use_s3_standin
+use_s3_standin --page 10
 use_token_standins
 make_aws_profiles
 

@@ -12,6 +12,8 @@
 
 #define TOKEN_URL "https://oauth2.googleapis.com/token"
 #define SCOPE "https://www.googleapis.com/auth/cloud-platform"
+/* Enough for a token that only impersonates. */
+#define IAM_SCOPE "https://www.googleapis.com/auth/iam"
 #define LIFE_SECONDS 3600
 
 static const char *text_or(const json_t *file, const char *name, const char *absent)
@@ -83,7 +85,8 @@ static void add_user_project(struct buf *form, const char *project)
 	json_decref(options);
 }
 
-static bool by_exchange(const json_t *file, struct token_grant *grant, struct error *err)
+static bool by_exchange(const json_t *file, const char *scope, struct token_grant *grant,
+			struct error *err)
 {
 	char *subject = google_subject_get(file, &grant->reply, err);
 
@@ -93,7 +96,7 @@ static bool by_exchange(const json_t *file, struct token_grant *grant, struct er
 	const char *project = text_or(file, "workforce_pool_user_project", NULL);
 	struct oauth_client client = {text_or(file, "token_url", usual_url),
 				      text_or(file, "client_id", NULL),
-				      document_text(file, "client_secret"), SCOPE, .basic = true};
+				      document_text(file, "client_secret"), scope, .basic = true};
 	struct buf form = {0};
 
 	http_add_parameter(&form, "grant_type", "urn:ietf:params:oauth:grant-type:token-exchange");
@@ -162,9 +165,10 @@ bool google_fetch(const json_t *file, struct token_grant *grant, struct error *e
 	case GOOGLE_SERVICE_ACCOUNT:
 		return as_service_account(file, grant, err);
 	case GOOGLE_EXTERNAL_ACCOUNT:
-		return by_exchange(file, grant, err) &&
-		       (!text_or(file, GOOGLE_IMPERSONATION_URL, NULL) ||
-			impersonate(file, file, grant, err));
+		if (!text_or(file, GOOGLE_IMPERSONATION_URL, NULL))
+			return by_exchange(file, SCOPE, grant, err);
+		return by_exchange(file, IAM_SCOPE, grant, err) &&
+		       impersonate(file, file, grant, err);
 	case GOOGLE_IMPERSONATED:
 		return google_fetch(source, grant, err) && impersonate(file, source, grant, err);
 	default:

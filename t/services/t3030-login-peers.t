@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
 # Our requests for credentials, against those of google-auth and botocore to the same stand-in.
 . "$(dirname "$0")/../lib/services.sh"
+# shellcheck source=t/lib/stores.sh
 . "$T/lib/stores.sh"
+# shellcheck source=t/lib/tokens.sh
 . "$T/lib/tokens.sh"
 use_python
 
