@@ -13,7 +13,7 @@ static struct compact_options options = {
 };
 static struct stats_options stats;
 static struct erase_options erase;
-static struct strings under, erased_fields, value_files;
+static struct strings under;
 static enum auth_mode auth;
 static int64_t jobs = DEFAULT_JOBS;
 
@@ -21,9 +21,7 @@ static const struct option_spec option_specs[] = {
 	OPT_SIZE(0, "target-size", &options.survey.target_bytes, "of a merged object (128M)"),
 	OPT_DURATION(0, "older-than", &options.survey.older_than_ms, "leave younger objects (1h)"),
 	OPT_EACH(0, "under", "FOLDER", &under, "only this folder of DEST, or those of a pattern"),
-	OPT_LIST(0, "erase", "FIELD,...", &erased_fields, "erase rows by these fields instead"),
-	OPT_EACH(0, "values", "FILE", &value_files, "the values to erase, one a line"),
-	OPT_CHOICE(0, "unsure", "fail|keep|erase", &erase.unsure, "rows that may hold one (fail)"),
+	ERASE_OPTIONS(&erase),
 	OPT_CHOICE(0, "compress", PARQUET_COMPRESSION_CHOICES, &options.parquet_compression,
 		   "of merged Parquet objects (zstd)"),
 	OPT_FLAG('n', "dry-run", &options.dry_run, "say what would be done, and change nothing"),
@@ -52,18 +50,11 @@ static void check_options(void)
 	for (size_t i = 0; i < under.count; i++)
 		if (!under_add(&options.survey.under, under.items[i], &err))
 			die_usage("--under: %s", err.message);
-	if (!erased_fields.count != !value_files.count)
-		die_usage("--erase FIELD and --values FILE go together");
-	if (!erased_fields.count && erase.unsure != UNSURE_FAIL)
-		die_usage("--unsure goes with --erase");
-	if (erased_fields.count && options.survey.older_than_ms != UNSET)
+	if (erase.field_names.count && options.survey.older_than_ms != UNSET)
 		die_usage("--erase takes objects of any age, and so no --older-than");
 	if (options.survey.older_than_ms == UNSET)
 		options.survey.older_than_ms = DEFAULT_AGE_MS;
-	erase.fields = fields_from_option("--erase", &erased_fields);
-	for (size_t i = 0; i < value_files.count; i++)
-		if (!value_list_read(&erase.values, value_files.items[i], &erase.fields, &err))
-			die("%s", err.message);
+	erase_options_settle(&erase);
 }
 
 int main(int argc, char **argv)

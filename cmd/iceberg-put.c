@@ -1,7 +1,7 @@
 #include "base/output.h"
 #include "base/stop.h"
 #include "base/utf8.h"
-#include "lake/sink.h"
+#include "ingest/sink.h"
 #include "table/bigquery.h"
 
 static struct stream_options stream_options;
@@ -9,6 +9,7 @@ static struct put_options options = PUT_DEFAULTS;
 static struct catalog_options catalog;
 static struct lake_options lake = LAKE_DEFAULTS;
 static struct lake_setup setup = {.targets = {.options = &lake, .max_count = 1000},
+				  .upsert = UPSERT_DEFAULTS,
 				  .rows.converter.counts_cut_times = true};
 static struct kafka_options kafka;
 static struct column schema;
@@ -28,6 +29,7 @@ static const struct option_spec option_specs[] = {
 	OPT_CHOICE(0, "time-unit", TIME_UNIT_CHOICES, &setup.rows.converter.epoch_unit,
 		   "of numbers in time columns"),
 	OPT_FLAG(0, "append", &setup.appends_changes, "keep each change of cdc-unwrap as a row"),
+	UPSERT_OPTIONS(&setup.upsert),
 	OPT_COUNT(0, "max-tables", &setup.targets.max_count,
 		  "fail at more tables than this (1000)"),
 	OPT_TEXT(0, "dead", "DEST", &dead,
@@ -45,8 +47,10 @@ static const struct command command = {
 	.name = "iceberg-put",
 	.synopsis = "[OPTION]... TABLE [FILE]...",
 	.summary =
-		"Append each record once to an Iceberg table, which is made and altered as needed.",
-	.example = "kconsume -t logs -e | pb-decode --typed | iceberg-put 'lake/{type}'",
+		"Append records or apply changes, once, to an Iceberg table that follows their columns.",
+	.example =
+		"kconsume -t logs -e | pb-decode --typed | iceberg-put 'lake/{type}'\n"
+		"kconsume -t '^shop\\.' -e | cdc-unwrap --typed | iceberg-put 'lake/{_pipe.table}'",
 	.options = option_specs,
 	.role = STAGE_SINK,
 };
@@ -83,6 +87,9 @@ static void check_options(struct strings operands)
 		    slice_starts(pair, "write.metadata.path="))
 			check_folder(pair.data, strchr(pair.data, '=') + 1);
 	}
+	if (setup.appends_changes && (setup.upsert.key.count || setup.upsert.soft_delete))
+		die_usage("--append applies no change, so it takes no --key and no --soft-delete");
+	upsert_options_check(&setup.upsert);
 	lake_options_check(&lake);
 	options.strict = stream_options.strict;
 	put_options_settle(&options);

@@ -137,14 +137,6 @@ test_expect_success 'a template makes a table of each value, and two values cann
 	test_expect_code 2 put "{k}/t" </dev/null
 '
 
-test_expect_success 'changes are refused, unless they are to be kept as a log' '
-	numbers 0 1 | cdc-unwrap --typed >changes
-	test_expect_code 1 put log <changes 2>err
-	test_grep "give --append" err
-	put --append log <changes
-	show log | jq -r ._op | test_lines upsert upsert
-'
-
 test_expect_success 'bounds are cut upwards, and follow the properties of the table' '
 	jq -nc "{long: (\"a\" * 15 + \"\\udbff\\udfffz\"), secret: \"s\", f: 1.5}" | json-decode --typed |
 		put --no-ledger --table-property write.metadata.metrics.column.secret=counts bounded

@@ -4,28 +4,6 @@
 # shellcheck source=lib/iceberg.sh
 . "$T/lib/iceberg.sh"
 
-# start_put ARG...: as $writer, on what is written to descriptor 8, which it has taken once it waits.
-start_put() {
-	rm -f feed
-	mkfifo feed
-	iceberg-put "${catalog[@]}" "$@" <feed >/dev/null 2>writer.err &
-	writer=$!
-	exec 8>feed
-}
-
-feed() {
-	cat >&8
-	wait_until "$PYTHON" -S -c 'import fcntl, os, sys, termios
-pipe = os.open(f"/proc/{sys.argv[1]}/fd/0", os.O_RDONLY | os.O_NONBLOCK)
-sys.exit(any(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4))) or "poll" not in open(f"/proc/{sys.argv[1]}/wchan").read())' "$writer"
-}
-
-# finish STATUS
-finish() {
-	exec 8>&-
-	test_expect_code "$1" wait "$writer"
-}
-
 test_expect_success 'a run may be repeated, and another account stores the records again' '
 	numbers 0 5 | put --max-records 2 again
 	numbers 3 8 | put again 2>err

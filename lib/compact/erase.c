@@ -14,6 +14,21 @@ struct erasure {
 	struct history history; /* once the rows are gone */
 };
 
+void erase_options_settle(struct erase_options *options)
+{
+	struct error err;
+
+	if (!options->field_names.count != !options->value_files.count)
+		die_usage("--erase FIELD and --values FILE go together");
+	if (!options->field_names.count && options->unsure != UNSURE_FAIL)
+		die_usage("--unsure goes with --erase");
+	options->fields = fields_from_option("--erase", &options->field_names);
+	for (size_t i = 0; i < options->value_files.count; i++)
+		if (!value_list_read(&options->values, options->value_files.items[i],
+				     &options->fields, &err))
+			die("%s", err.message);
+}
+
 static bool judge(void *context, const struct sieve_row *row, enum sieve_verdict *verdict,
 		  struct error *err)
 {
@@ -41,7 +56,7 @@ static void describe(void *context, struct transaction *transaction)
 			LIST_PUSH(&transaction->fields, xstrdup(matcher->fields->items[i].text));
 }
 
-static void report_unmet(const struct value_list *values)
+void erase_report_unmet(const struct value_list *values)
 {
 	struct buf places = {0};
 	size_t unmet = 0;
@@ -64,7 +79,7 @@ static void report_leftovers(const struct erasure *erasure)
 		report("%lld rows stay that have a value outside the named fields, as %s does; to erase them, name their fields too",
 		       (long long)erasure->sifting.rows_noted, erasure->sifting.first_noted);
 	if (erasure->matcher.met_hash && !erasure->options->values.has_hash)
-		report("the fields hold hashes and the list has none, so those rows stay; list the values as field-edit --hash makes them too");
+		report(HASHES_STAY);
 	if (erasure->matcher.met_binary)
 		report("some dead letters are binary, and were searched only for text, integers and UUIDs");
 	if (erasure->matcher.met_stub)
@@ -143,7 +158,7 @@ static bool finish(struct erasure *erasure, const struct compact_options *option
 	struct destination *dest = erasure->sifting.dest;
 	struct erase_options *erase = erasure->options;
 
-	report_unmet(&erase->values);
+	erase_report_unmet(&erase->values);
 	report_leftovers(erasure);
 	if (dest->ledger.serial && !history_load(&erasure->history, dest, 0, err))
 		return false;

@@ -5,8 +5,8 @@
 #include "avro/binary.h"
 #include "base/utf8.h"
 #include "parquet/file_reader.h"
+#include "parquet/table.h"
 
-#define MODE_PROPERTY "write.metadata.metrics."
 #define DEFAULT_LENGTH 16
 #define DEFAULT_COLUMNS 100
 
@@ -26,7 +26,7 @@ static int64_t mode_of(struct measuring *m)
 	const char *mode = document_text(m->properties, buf_str(&m->name));
 	int64_t length;
 
-	if (!mode && !(mode = document_text(m->properties, MODE_PROPERTY "default")))
+	if (!mode && !(mode = document_text(m->properties, METRICS_PROPERTY "default")))
 		return m->columns_left-- > 0 ? DEFAULT_LENGTH : MODE_NONE;
 	if (strcasecmp(mode, "none") == 0 || strcasecmp(mode, "counts") == 0)
 		return strcasecmp(mode, "none") == 0 ? MODE_NONE : MODE_COUNTS;
@@ -152,15 +152,14 @@ static void measure_fields(struct measuring *m, const struct column *parent,
 	}
 }
 
-bool iceberg_file_measure(struct iceberg_file *file, struct body body,
-			  const struct iceberg_metadata *metadata, struct error *err)
+bool iceberg_file_measure(struct iceberg_file *file, struct body body, const struct column *table,
+			  const json_t *properties, struct error *err)
 {
 	struct parquet_reader *reader = parquet_open(parquet_input_of(&body), err);
-	struct measuring m = {file, reader, metadata->properties,
-			      .columns_left =
-				      iceberg_number(metadata->properties,
-						     MODE_PROPERTY "max-inferred-column-defaults",
-						     DEFAULT_COLUMNS)};
+	struct measuring m = {file, reader, properties,
+			      .columns_left = iceberg_number(
+				      properties, METRICS_PROPERTY "max-inferred-column-defaults",
+				      DEFAULT_COLUMNS)};
 
 	if (!reader)
 		return false;
@@ -169,10 +168,52 @@ bool iceberg_file_measure(struct iceberg_file *file, struct body body,
 	for (size_t i = 0; i < reader->groups.count; i++)
 		avro_put_long(iceberg_items_add(&file->split_offsets),
 			      reader->groups.items[i].start);
-	buf_add_str(&m.name, MODE_PROPERTY "column");
-	measure_fields(&m, &metadata->schema->table, &reader->schema.root);
+	buf_add_str(&m.name, METRICS_PROPERTY "column");
+	measure_fields(&m, table, &reader->schema.root);
 	buf_free(&m.name);
 	buf_free(&m.bound);
 	parquet_close(reader);
 	return true;
+}
+
+/* The bounds of an int stay as they are when its column becomes a long. */
+static struct iceberg_value find_bound(const struct iceberg_items *bounds,
+				       const struct column *column)
+{
+	struct leaf_type type = parquet_numbered_type(column);
+	struct slice rest = buf_slice(&bounds->avro), bound;
+	enum iceberg_kind kind = iceberg_kind_of(column);
+	int64_t id;
+
+	while (avro_take_long(&rest, &id) && avro_take_bytes(&rest, &bound)) {
+		if (id != column->id)
+			continue;
+		if (kind == ICEBERG_BYTES)
+			return (struct iceberg_value){kind, .bytes = bound};
+		if (type.precision && bound.len && bound.len <= sizeof(__int128))
+			type.physical = PHYSICAL_BYTES;
+		else if (kind == ICEBERG_WHOLE && (bound.len == 4 || bound.len == 8))
+			type.physical = bound.len == 4 ? PHYSICAL_INT32 : PHYSICAL_INT64;
+		else
+			break;
+		return iceberg_value_of_plain(&type, bound);
+	}
+	return (struct iceberg_value){0};
+}
+
+struct iceberg_bounds iceberg_file_bounds(const struct iceberg_file *file,
+					  const struct column *column)
+{
+	struct iceberg_bounds bounds = {find_bound(&file->lower_bounds, column),
+					find_bound(&file->upper_bounds, column), true};
+	struct slice rest = buf_slice(&file->null_counts.avro);
+	int64_t id, nulls;
+
+	while (avro_take_long(&rest, &id) && avro_take_long(&rest, &nulls))
+		if (id == column->id)
+			bounds.may_be_null = nulls != 0;
+	if (column->type == COLUMN_UUID && bounds.upper.bytes.len &&
+	    uuid_bounds_mislead(bounds.lower.bytes, bounds.upper.bytes))
+		bounds.lower = bounds.upper = (struct iceberg_value){0};
+	return bounds;
 }

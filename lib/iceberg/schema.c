@@ -229,3 +229,13 @@ struct column *iceberg_column_at(const struct column *parent, struct slice path)
 		return whole;
 	return iceberg_column_at(column_named(parent, name), path);
 }
+
+bool iceberg_schema_equal(const struct iceberg_schema *a, const struct iceberg_schema *b)
+{
+	json_t *first = iceberg_schema_to_json(a), *second = iceberg_schema_to_json(b);
+	bool is_same = json_equal(first, second);
+
+	json_decref(first);
+	json_decref(second);
+	return is_same;
+}

@@ -16,6 +16,7 @@ struct iceberg_schema {
 /* A failure leaves nothing to free. */
 bool iceberg_schema_from_json(struct iceberg_schema *schema, const json_t *json, struct error *err);
 json_t *iceberg_schema_to_json(const struct iceberg_schema *schema);
+bool iceberg_schema_equal(const struct iceberg_schema *a, const struct iceberg_schema *b);
 
 /* Outside lists and maps. NULL if there is none. `path`, if not NULL, gets its dotted name. */
 const struct column *iceberg_column_of_id(const struct column *parent, int id, struct buf *path);

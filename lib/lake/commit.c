@@ -11,8 +11,11 @@
 #define RACE_BUDGET_MS (2L * 60 * 1000)
 
 struct snapshot_commit {
+	struct lake_change *change;
 	struct manifest_plan plan;
 	int64_t first_sent; /* the sequence number of the first try, or 0 */
+	bool is_planned;
+	int64_t planned_parent;
 };
 
 enum exit_status lake_retry(struct lake_table *table, lake_try *try, void *context,
@@ -185,7 +188,7 @@ static bool reaches_back_to(const struct iceberg_metadata *metadata, int64_t seq
 static enum exit_status prepare(struct lake_table *table, const struct snapshot_commit *commit,
 				struct error *err)
 {
-	const struct lake_change *change = commit->plan.change;
+	const struct lake_change *change = commit->change;
 	int64_t swept = iceberg_number(table->metadata->properties, SWEPT_PROPERTY, 0);
 
 	if (!lake_check_writable(table, err))
@@ -205,13 +208,33 @@ static enum exit_status prepare(struct lake_table *table, const struct snapshot_
 	return change->book ? change->book(&table->dest, change->context, err) : EXIT_DONE;
 }
 
+static enum catalog_status plan_for(struct lake_table *table, struct snapshot_commit *commit,
+				    int64_t parent_id, enum exit_status *refusal, struct error *err)
+{
+	struct lake_change *change = commit->change;
+	struct error ignored;
+
+	if (!change->plan || (commit->is_planned && commit->planned_parent == parent_id))
+		return CATALOG_OK;
+	manifest_plan_clear(&commit->plan);
+	commit->is_planned = (*refusal = change->plan(change, change->planner, err)) == EXIT_DONE;
+	commit->planned_parent = parent_id;
+	if (commit->is_planned)
+		return CATALOG_OK;
+	/* A file that it wanted may have been replaced and deleted meanwhile. */
+	return lake_load(table, &ignored) == CATALOG_OK && table->metadata->snapshot &&
+			       table->metadata->snapshot->id != parent_id
+		       ? CATALOG_CONFLICT
+		       : CATALOG_REFUSED;
+}
+
 /* Every try has the same snapshot id, so that one whose answer was lost is known again. */
 static enum catalog_status try_commit(struct lake_table *table, void *context,
 				      enum exit_status *refusal, struct error *err)
 {
 	const struct iceberg_metadata *metadata = table->metadata;
 	struct snapshot_commit *commit = context;
-	const struct lake_change *change = commit->plan.change;
+	const struct lake_change *change = commit->change;
 	int64_t now = clock_wall_ms();
 	struct iceberg_snapshot snapshot = {
 		.id = commit->plan.snapshot_id,
@@ -221,12 +244,17 @@ static enum catalog_status try_commit(struct lake_table *table, void *context,
 
 	if (iceberg_find_snapshot(metadata, snapshot.id))
 		return CATALOG_OK;
-	if ((*refusal = prepare(table, commit, err)) != EXIT_DONE ||
-	    (*refusal = manifest_plan_write(&commit->plan, &snapshot, err)) != EXIT_DONE)
+	if ((*refusal = prepare(table, commit, err)) != EXIT_DONE)
 		return CATALOG_REFUSED;
-	enum catalog_status status = CATALOG_REFUSED;
-	json_t *properties = json_object();
+	enum catalog_status status = plan_for(table, commit, snapshot.parent_id, refusal, err);
 
+	if (status != CATALOG_OK)
+		return status;
+	if ((*refusal = manifest_plan_write(&commit->plan, &snapshot, err)) != EXIT_DONE)
+		return CATALOG_REFUSED;
+	json_t *properties = change->properties ? json_copy(change->properties) : json_object();
+
+	status = CATALOG_REFUSED;
 	*refusal = EXIT_FAILED;
 	if (change->sweeps_until_ms > iceberg_number(metadata->properties, SWEPT_PROPERTY, 0))
 		json_object_set_new(properties, SWEPT_PROPERTY,
@@ -239,15 +267,15 @@ static enum catalog_status try_commit(struct lake_table *table, void *context,
 	return status;
 }
 
-enum exit_status lake_commit(struct lake_table *table, const struct lake_change *change,
+enum exit_status lake_commit(struct lake_table *table, struct lake_change *change,
 			     struct error *err)
 {
-	struct snapshot_commit commit = {.plan = {table, .change = change}};
+	struct snapshot_commit commit = {change, .plan = {table, .change = change}};
 
 	random_fill(&commit.plan.snapshot_id, sizeof(int64_t));
 	commit.plan.snapshot_id = (commit.plan.snapshot_id & INT64_MAX) | 1;
 	enum exit_status status = lake_retry(table, try_commit, &commit, err);
 
-	manifest_plan_free(&commit.plan);
+	manifest_plan_clear(&commit.plan);
 	return status;
 }

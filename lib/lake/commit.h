@@ -12,12 +12,18 @@ struct lake_input {
 /* All of it is borrowed, and all but the first two may be left zero. */
 struct lake_change {
 	const char *operation; /* for the summary */
-	struct ledger_id id;   /* that its files are named by */
+	struct ledger_id id;   /* that its files are named by, or an earlier one */
 	struct iceberg_files added;
+	json_t *properties; /* to set */
 
-	/* Of a compaction: lake_inputs by path, and the sequence number that they were read at. */
+	/* Of an edit: lake_inputs by path, and the sequence number that they were read at. */
 	struct map inputs;
 	int64_t read_at;
+
+	/* Sets all the above but `id` for the table as it is, and anew whenever `main` has moved.
+	 */
+	enum exit_status (*plan)(struct lake_change *change, void *planner, struct error *err);
+	void *planner;
 
 	/* Edits the table's ledger, anew for each try, and lists what it adds in `transaction`. */
 	ledger_change *book;
@@ -28,7 +34,7 @@ struct lake_change {
 };
 
 /* After EXIT_TRY_AGAIN it may have landed all the same. */
-enum exit_status lake_commit(struct lake_table *table, const struct lake_change *change,
+enum exit_status lake_commit(struct lake_table *table, struct lake_change *change,
 			     struct error *err);
 
 /*

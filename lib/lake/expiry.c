@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/instant.h"
 
 /* Google's catalog takes no metadata over 1 MB. */
 #define BUDGET_BYTES 800000
@@ -180,4 +181,72 @@ void expiry_add(const struct lake_table *table, json_t *requirements, json_t *up
 	if (json_array_size(updates) > before)
 		require_refs(metadata, requirements);
 	free(expiry.is_kept);
+}
+
+bool expiry_is_overdue(const struct lake_table *table)
+{
+	if ((int64_t)table->metadata->snapshots.count <= table->options->keep_snapshots)
+		return false;
+	json_t *requirements = json_array(), *updates = json_pack("[{}]");
+
+	expiry_add(table, requirements, updates);
+	bool is_overdue = json_array_size(updates) > 1;
+
+	json_decref(requirements);
+	json_decref(updates);
+	return is_overdue;
+}
+
+static void put_when(struct buf *out, const struct lake_table *table, int64_t last_ms)
+{
+	const struct iceberg_metadata *metadata = table->metadata;
+	int64_t age_ms = main_rule(metadata, "max-snapshot-age-ms");
+	int64_t least = main_rule(metadata, "min-snapshots-to-keep");
+	int64_t kept =
+		table->options->keep_snapshots > least ? table->options->keep_snapshots : least;
+	struct instant until = instant_from_count(
+		age_ms > 0 && age_ms < INT64_MAX / 2 ? last_ms + age_ms : INT64_MAX, TIME_MILLIS);
+
+	if (!table->options->keep_snapshots || table->refuses_expiry ||
+	    iceberg_property_is(metadata, "gc.enabled", false)) {
+		buf_add_str(out, "nothing here expires them");
+		return;
+	}
+	buf_printf(out, "the last expires within %lld more commits",
+		   (long long)(kept > 2 ? kept - 1 : 1));
+	if (instant_in_range(until)) {
+		buf_add_str(out, ", but not before ");
+		instant_format(out, until);
+	}
+	buf_add_str(out, ", and iceberg-compact then deletes its files");
+	if (least <= 2 && age_ms <= 0)
+		buf_add_str(out,
+			    "; for both at once, run it with --keep-snapshots 1 --older-than 0");
+}
+
+void expiry_report_older(const struct lake_table *table)
+{
+	const struct iceberg_metadata *metadata = table->metadata;
+	int64_t last_ms = 0;
+	struct buf text = {0};
+	const char *name;
+	json_t *ref;
+
+	if (metadata->snapshots.count < 2)
+		return;
+	for (size_t i = 0; i < metadata->snapshots.count; i++) {
+		const struct iceberg_snapshot *snapshot = &metadata->snapshots.items[i];
+
+		if (snapshot != metadata->snapshot && snapshot->timestamp_ms > last_ms)
+			last_ms = snapshot->timestamp_ms;
+	}
+	put_when(&text, table, last_ms);
+	report("%s: %zu older snapshots may still hold the rows; %s", table->stored->name,
+	       metadata->snapshots.count - 1, buf_str(&text));
+	json_object_foreach(metadata->refs, name, ref)
+		if (strcmp(name, "main") != 0)
+			report("%s: the %s %s may hold them until you remove it",
+			       table->stored->name,
+			       document_text_is(ref, "type", "tag") ? "tag" : "branch", name);
+	buf_free(&text);
 }

@@ -5,3 +5,9 @@
 
 /* Adds to the two lists of a commit that adds one snapshot to `main`. */
 void expiry_add(const struct lake_table *table, json_t *requirements, json_t *updates);
+
+/* Whether a commit would take a snapshot out that one before it should have. */
+bool expiry_is_overdue(const struct lake_table *table);
+
+/* Says how long the snapshots before the head stay, if there are any. */
+void expiry_report_older(const struct lake_table *table);

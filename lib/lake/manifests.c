@@ -42,14 +42,15 @@ static bool write_manifest(struct manifest_plan *plan, const struct iceberg_file
 	return done;
 }
 
-/* One for each run of files with the same spec. */
+/* One for each run of files with the same spec and content. */
 static bool write_added(struct manifest_plan *plan, struct error *err)
 {
 	const struct iceberg_files *added = &plan->change->added;
 
 	for (size_t first = 0, end = 0; first < added->count; first = end) {
 		while (end < added->count &&
-		       added->items[end].spec_id == added->items[first].spec_id)
+		       added->items[end].spec_id == added->items[first].spec_id &&
+		       added->items[end].content == added->items[first].content)
 			end++;
 		if (!write_manifest(
 			    plan,
@@ -68,6 +69,8 @@ static bool may_delete_from_inputs(const struct lake_change *change,
 	    (file->file_sequence_number != ICEBERG_NONE &&
 	     file->file_sequence_number <= change->read_at))
 		return false;
+	if (file->referenced_data_file)
+		return map_get(&change->inputs, slice_of(file->referenced_data_file));
 	for (size_t i = 0; i < change->inputs.count; i++) {
 		const struct lake_input *input = change->inputs.entries[i].value;
 
@@ -76,6 +79,14 @@ static bool may_delete_from_inputs(const struct lake_change *change,
 			return true;
 	}
 	return false;
+}
+
+/* The entry of a removed file lives on, and its bounds may be values that have been erased. */
+static void forget_bounds(struct iceberg_file *file)
+{
+	buf_free(&file->lower_bounds.avro);
+	buf_free(&file->upper_bounds.avro);
+	file->lower_bounds = file->upper_bounds = (struct iceberg_items){0};
 }
 
 struct carrying {
@@ -99,6 +110,8 @@ static bool carry(struct manifest_plan *plan, const struct iceberg_manifest *man
 		const struct lake_input *input = map_get(&change->inputs, slice_of(file->path));
 
 		file->status = input && input->is_removed ? ICEBERG_DELETED : ICEBERG_EXISTING;
+		if (file->status == ICEBERG_DELETED)
+			forget_bounds(file);
 		is_edited |= file->status == ICEBERG_DELETED;
 		has_inputs |= input != NULL;
 		carrying->inputs_found += input != NULL;
@@ -221,7 +234,7 @@ enum exit_status manifest_plan_write(struct manifest_plan *plan, struct iceberg_
 	return status;
 }
 
-void manifest_plan_free(struct manifest_plan *plan)
+void manifest_plan_clear(struct manifest_plan *plan)
 {
 	iceberg_manifests_free(&plan->added);
 	map_free(&plan->untouched, NULL);

@@ -19,4 +19,6 @@ struct manifest_plan {
 /* Stores them and their list, and sets the snapshot's `manifest_list`, until the next call. */
 enum exit_status manifest_plan_write(struct manifest_plan *plan, struct iceberg_snapshot *snapshot,
 				     struct error *err);
-void manifest_plan_free(struct manifest_plan *plan);
+
+/* Frees what it holds, and leaves it ready for a change that has been planned anew. */
+void manifest_plan_clear(struct manifest_plan *plan);

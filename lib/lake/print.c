@@ -5,7 +5,8 @@
 
 #include "base/output.h"
 #include "lake/accounts.h"
-#include "lake/scan.h"
+#include "lake/deletes.h"
+#include "lake/reader.h"
 #include "parquet/table.h"
 #include "record/stream.h"
 #include "json/write.h"
@@ -44,8 +45,10 @@ static bool print_row(struct row_printer *printer, struct error *err)
 }
 
 static bool print_file(struct row_printer *printer, const struct lake_table *table,
-		       const struct lake_file *file, struct error *err)
+		       struct lake_file *file, struct error *err)
 {
+	if (!lake_deletes_read(file, table, err))
+		return false;
 	struct lake_reader reader;
 	bool done = lake_reader_open(&reader, table, &file->entry, &printer->schema, err);
 	size_t next_deleted = 0;
@@ -62,6 +65,7 @@ static bool print_file(struct row_printer *printer, const struct lake_table *tab
 		       fail_in(err, "%s", file->entry.path);
 	}
 	lake_reader_close(&reader);
+	lake_deletes_forget(file);
 	return done;
 }
 
@@ -81,7 +85,7 @@ bool lake_print_rows(const struct lake_table *table, const struct iceberg_snapsh
 	struct lake_scan scan = {0};
 	bool done = (!typed || (printer.shape = shape_of(column_copy(&schema->table), err))) &&
 		    lake_scan_read(&scan, table, snapshot, err) &&
-		    lake_scan_apply_deletes(&scan, table, err);
+		    lake_deletes_link(&scan, table, err);
 
 	parquet_schema_from_numbered(&printer.schema, &schema->table);
 	for (size_t i = 0; done && i < scan.count; i++)

@@ -1,9 +1,33 @@
+#include "lake/reader.h"
+
+#include <pthread.h>
+#include <semaphore.h>
 #include <strings.h>
 
-#include "lake/scan.h"
+#include "base/units.h"
 #include "parquet/project.h"
 
 #define MAPPING_PROPERTY "schema.name-mapping.default"
+
+/* Whoever reads a large file holds a row group, and often one of a new file. */
+#define LARGE_BYTES (2 * MIB)
+#define LARGE_AT_A_TIME 4
+
+static sem_t large_turns;
+
+static void make_turns(void)
+{
+	sem_init(&large_turns, 0, LARGE_AT_A_TIME);
+}
+
+static void take_turn(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, make_turns);
+	while (sem_wait(&large_turns) < 0)
+		continue;
+}
 
 static bool read_part(void *context, int64_t offset, size_t len, struct buf *out, struct error *err)
 {
@@ -105,13 +129,38 @@ bool lake_reader_open(struct lake_reader *reader, const struct lake_table *table
 		      const struct iceberg_file *file, const struct parquet_schema *schema,
 		      struct error *err)
 {
-	*reader = (struct lake_reader){0};
+	*reader = (struct lake_reader){.path = file->path, .is_large = file->size >= LARGE_BYTES};
+	if (reader->is_large)
+		take_turn();
 	reader->store = files_locate(table->stored->files, file->path, &reader->name, err);
 	return reader->store &&
 	       (open_file(reader, table, file, schema, err) || fail_in(err, "%s", file->path));
 }
 
+bool lake_picker_open(struct lake_reader *reader, const struct lake_table *table,
+		      const struct iceberg_file *file, const struct parquet_schema *schema,
+		      const bool *wanted, struct error *err)
+{
+	if (!lake_reader_open(reader, table, file, schema, err))
+		return false;
+	if (!parquet_is_copyable(reader->parquet))
+		return fail(err, "%s: " STORED_OTHERWISE "; have another engine rewrite it",
+			    file->path);
+	reader->picker = parquet_picker_new(reader->parquet, schema, wanted);
+	return true;
+}
+
+bool lake_pick(struct lake_reader *reader, int64_t row, const bool *wanted, struct buf *out,
+	       struct error *err)
+{
+	return parquet_pick(reader->picker, row, wanted, out, err) ||
+	       fail_in(err, "%s", reader->path);
+}
+
 void lake_reader_close(struct lake_reader *reader)
 {
+	parquet_picker_free(reader->picker);
 	parquet_close(reader->parquet);
+	if (reader->is_large)
+		sem_post(&large_turns);
 }

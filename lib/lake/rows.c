@@ -1,22 +1,24 @@
 #include "lake/rows.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/omissions.h"
 #include "iceberg/follow.h"
-#include "parquet/merge.h"
-#include "parquet/project.h"
-#include "parquet/table.h"
+#include "parquet/entries.h"
+
+struct view_name {
+	const struct column *declared; /* NULL for records that go by the table's own columns */
+	const struct column *passed;   /* or NULL */
+};
 
 /* The table as the records of one shape see it. */
 struct lake_view {
-	const struct column *declared; /* NULL for records that go by the table's own columns */
-	char *refusal;		       /* why they cannot be stored; then all below is empty */
-	struct column table;
+	struct view_name name;
+	char *refusal; /* why they cannot be stored; then all below is empty */
+	struct column table, packed;
 	struct parquet_packer *packer;
 	int number;
-	const struct parquet_node **sources; /* of each partition field, or NULL */
+	struct lake_placing placing;
 };
 
 static void note_names(struct lake_rows *rows, const struct iceberg_spec *specs, size_t count)
@@ -30,8 +32,9 @@ static void note_names(struct lake_rows *rows, const struct iceberg_spec *specs,
 void lake_rows_begin(struct lake_rows *rows, const struct iceberg_metadata *metadata,
 		     struct lake_row_options *options)
 {
-	*rows = (struct lake_rows){
-		.is_new = !metadata->json, .options = options, .format.blend = &rows->blend};
+	*rows = (struct lake_rows){.is_new = !metadata->json,
+				   .options = options,
+				   .objects.format.blend = &rows->blend};
 	rows->live =
 		rows->is_new ? column_of(COLUMN_STRUCT) : column_copy(&metadata->schema->table);
 	rows->planned = column_copy(&rows->live);
@@ -89,72 +92,58 @@ static bool plan(struct lake_rows *rows, const struct column *declared, struct e
 	return true;
 }
 
-static void fill_view(struct lake_rows *rows, struct lake_view *view)
+static void take_passed(struct column *table, const struct column *passed)
 {
-	struct lake_row_options *options = rows->options;
-	bool is_shape = view->declared && view->declared != options->schema;
-	enum binding_rule rule = options->drop_unknown ? BIND_DROP_UNKNOWN : BIND_TABLE;
-
-	view->table = view->declared ? iceberg_view(&rows->planned, view->declared, is_shape)
-				     : column_copy(&rows->live);
-	view->packer = parquet_packer_numbered(&view->table, is_shape ? BIND_SHAPE : rule,
-					       &options->converter);
-	view->number = (int)rows->blend.packers.count;
-	LIST_PUSH(&rows->blend.packers, view->packer);
-	view->sources = xcalloc(rows->spec.fields.count + 1, sizeof(struct parquet_node *));
-	for (size_t i = 0; i < rows->spec.fields.count; i++)
-		view->sources[i] = parquet_node_of_id(&parquet_packer_schema(view->packer)->root,
-						      rows->spec.fields.items[i].source_id);
-	rows->weight += column_count(&view->table);
+	for (size_t i = 0; passed && i < passed->fields.count; i++)
+		shape_drop_named(table, passed->fields.items[i].name);
 }
 
-static struct lake_view *view_for(struct lake_rows *rows, const struct column *declared)
+static bool plan_view(struct lake_rows *rows, struct lake_view *view, struct error *err)
 {
-	if (rows->last_view && rows->last_view->declared == declared)
+	const struct column *passed = view->name.passed;
+	struct lake_row_options *options = rows->options;
+	bool is_shape = view->name.declared && view->name.declared != options->schema;
+	enum binding_rule rule = options->drop_unknown ? BIND_DROP_UNKNOWN : BIND_TABLE;
+
+	view->table = column_copy(view->name.declared ? view->name.declared : &rows->live);
+	take_passed(&view->table, passed);
+	if (view->name.declared) {
+		for (size_t i = 0; passed && i < view->table.fields.count; i++)
+			view->table.fields.items[i].required = false;
+		if (!plan(rows, &view->table, err))
+			return false;
+		column_replace(&view->table, iceberg_view(&rows->planned, &view->table, is_shape));
+	}
+	if (passed)
+		view->packed = column_copy(&view->table);
+	for (size_t i = 0; passed && i < passed->fields.count; i++)
+		LIST_PUSH(&view->packed.fields, column_copy(&passed->fields.items[i]));
+	view->packer = parquet_packer_numbered(passed ? &view->packed : &view->table,
+					       is_shape ? BIND_SHAPE : rule, &options->converter);
+	view->number = (int)rows->blend.packers.count;
+	LIST_PUSH(&rows->blend.packers, view->packer);
+	view->placing = lake_placing_of(&rows->spec, parquet_packer_schema(view->packer));
+	return true;
+}
+
+static struct lake_view *view_for(struct lake_rows *rows, struct view_name name)
+{
+	if (rows->last_view && rows->last_view->name.declared == name.declared &&
+	    rows->last_view->name.passed == name.passed)
 		return rows->last_view;
 	struct map_entry *slot =
-		map_entry(&rows->views, (struct slice){(const char *)&declared, sizeof(void *)});
+		map_entry(&rows->views, (struct slice){(const char *)&name, sizeof(name)});
 	struct error why;
 
 	if (!slot->value) {
 		struct lake_view *view = slot->value = NEW(struct lake_view);
 
-		view->declared = declared;
-		rows->weight++;
-		if (declared && !plan(rows, declared, &why))
+		view->name = name;
+		if (!plan_view(rows, view, &why))
 			view->refusal = xstrdup(why.message);
-		else
-			fill_view(rows, view);
+		rows->weight += 1 + column_count(&view->table);
 	}
 	return rows->last_view = slot->value;
-}
-
-static struct batch_object *object_for(struct lake_rows *rows, struct batch *batch,
-				       const struct lake_view *view, struct slice row)
-{
-	static struct buf tuple;
-
-	tuple.len = 0;
-	for (size_t i = 0; i < rows->spec.fields.count; i++) {
-		const struct parquet_node *leaf = view->sources[i];
-		struct iceberg_value value = {0};
-		struct slice plain;
-
-		if (leaf && leaf->kind == NODE_LEAF &&
-		    parquet_packed_value(view->packer, row, leaf->first_leaf, &plain))
-			value = iceberg_value_of_plain(&leaf->type, plain);
-		iceberg_partition_add(&tuple, &rows->spec.fields.items[i], value);
-	}
-	struct map_entry *slot = map_entry(&rows->by_tuple, buf_slice(&tuple));
-
-	if (!slot->value) {
-		size_t name[] = {0, batch->objects.count};
-
-		slot->value = batch_add_object(
-			batch, (struct slice){(const char *)name, sizeof(name)}, &rows->format);
-		LIST_PUSH(&rows->objects, (struct lake_object){slot->key, slot->value});
-	}
-	return slot->value;
 }
 
 static bool find_declared(const struct lake_rows *rows, const struct record *rec,
@@ -174,32 +163,48 @@ static bool find_declared(const struct lake_rows *rows, const struct record *rec
 		    options->drop_unknown ? "" : "put json-decode --typed before the sink, or ");
 }
 
-enum row_fate lake_rows_append(struct lake_rows *rows, struct batch *batch,
-			       const struct record *rec, struct error *err)
+enum row_fate lake_rows_pack(struct lake_rows *rows, const struct record *rec,
+			     const struct column *passed, struct buf *row, struct error *err)
 {
-	static struct buf row;
-	const struct column *declared;
+	struct view_name name = {.passed = passed};
 
 	if (!record_need_fields(rec, err))
 		return ROW_REFUSED;
-	if (!find_declared(rows, rec, &declared, err))
+	if (!find_declared(rows, rec, &name.declared, err))
 		return ROW_FAILED;
-	const struct lake_view *view = view_for(rows, declared);
+	const struct lake_view *view = view_for(rows, name);
 
 	if (view->refusal) {
 		error_set(err, "%s", view->refusal);
 		return ROW_REFUSED;
 	}
-	row.len = 0;
 	omissions_begin();
-	if (!parquet_pack(view->packer, rec->root, rec->pipe, view->number, &row, err)) {
-		omissions_undo();
-		return ROW_REFUSED;
-	}
-	struct batch_object *object = object_for(rows, batch, view, buf_slice(&row));
+	if (parquet_pack(view->packer, rec->root, rec->pipe, view->number, row, err))
+		return ROW_APPENDED;
+	omissions_undo();
+	return ROW_REFUSED;
+}
 
-	buf_add_slice(&object->held, buf_slice(&row));
-	return batch_count_row(batch, object, err) ? ROW_APPENDED : ROW_FAILED;
+enum row_fate lake_rows_append(struct lake_rows *rows, struct batch *batch,
+			       const struct record *rec, struct error *err)
+{
+	static struct buf row;
+
+	row.len = 0;
+	enum row_fate fate = lake_rows_pack(rows, rec, NULL, &row, err);
+
+	if (fate == ROW_APPENDED &&
+	    !lake_objects_add(&rows->objects, batch, &rows->last_view->placing, buf_slice(&row),
+			      entries_of(buf_slice(&row)), err))
+		return ROW_FAILED;
+	return fate;
+}
+
+void lake_rows_add_own(const struct lake_rows *rows, struct column *table)
+{
+	for (size_t i = 0; i < rows->own.fields.count; i++)
+		if (!column_named(table, slice_of(rows->own.fields.items[i].name)))
+			LIST_PUSH(&table->fields, column_copy(&rows->own.fields.items[i]));
 }
 
 bool lake_rows_widen(struct lake_rows *rows, const struct iceberg_metadata *metadata,
@@ -214,9 +219,23 @@ bool lake_rows_widen(struct lake_rows *rows, const struct iceberg_metadata *meta
 		       (iceberg_view_holds(&view->table, table) &&
 			iceberg_follow(table, &view->table, err) != WIDEN_CONFLICT);
 	}
+	lake_rows_add_own(rows, table);
 	note_names(rows, metadata->specs.items, metadata->specs.count);
 	return (fits && iceberg_check_names(table, &rows->partition_names, err)) ||
 	       fail(err, "another writer has changed its schema meanwhile; run again");
+}
+
+bool lake_rows_fit(struct lake_rows *rows, const struct iceberg_metadata *metadata,
+		   struct error *err)
+{
+	struct iceberg_schema wider = {metadata->schema->id, column_copy(&metadata->schema->table)};
+	int last_id = metadata->last_column_id;
+	bool fits = lake_rows_widen(rows, metadata, &wider.table, err);
+
+	iceberg_settle(&wider.table, &last_id);
+	fits = fits && iceberg_schema_equal(&wider, metadata->schema);
+	column_free(&wider.table);
+	return fits;
 }
 
 /* The catalog has given the spec and the columns ids of its own. */
@@ -239,23 +258,6 @@ static bool adopt_spec(struct lake_rows *rows, const struct iceberg_metadata *me
 	return is_same;
 }
 
-struct object_format lake_file_format(const struct iceberg_metadata *metadata)
-{
-	static const char *const codecs[] = {[PARQUET_ZSTD] = "zstd",
-					     [PARQUET_SNAPPY] = "snappy",
-					     [PARQUET_GZIP] = "gzip",
-					     [PARQUET_UNCOMPRESSED] = "uncompressed"};
-	const char *codec = document_text(metadata->properties, "write.parquet.compression-codec");
-	struct parquet_schema *schema = NEW(struct parquet_schema);
-	struct object_format format = {.parquet = schema};
-
-	parquet_schema_from_numbered(schema, &metadata->schema->table);
-	for (size_t i = 0; codec && i < COUNT(codecs); i++)
-		if (strcasecmp(codec, codecs[i]) == 0)
-			format.parquet_compression = i;
-	return format;
-}
-
 bool lake_rows_settle(struct lake_rows *rows, const struct iceberg_metadata *metadata,
 		      struct error *err)
 {
@@ -263,9 +265,9 @@ bool lake_rows_settle(struct lake_rows *rows, const struct iceberg_metadata *met
 		return fail(
 			err,
 			"another writer has made it meanwhile, with other partitions; run again");
-	rows->format = lake_file_format(metadata);
-	rows->format.blend = &rows->blend;
-	rows->blend.schema = rows->format.parquet;
+	rows->objects.format = lake_file_format(metadata, &metadata->schema->table);
+	rows->objects.format.blend = &rows->blend;
+	rows->blend.schema = rows->objects.format.parquet;
 	return true;
 }
 
@@ -275,7 +277,8 @@ static void free_view(void *memory)
 
 	parquet_packer_free(view->packer);
 	column_free(&view->table);
-	free(view->sources);
+	column_free(&view->packed);
+	free(view->placing.leaves);
 	free(view->refusal);
 	free(view);
 }
@@ -283,13 +286,13 @@ static void free_view(void *memory)
 void lake_rows_free(struct lake_rows *rows)
 {
 	map_free(&rows->views, free_view);
-	map_free(&rows->by_tuple, NULL);
+	lake_objects_free(&rows->objects);
 	map_free(&rows->partition_names, NULL);
 	parquet_blend_free(&rows->blend);
-	parquet_schema_free((struct parquet_schema *)rows->format.parquet);
+	lake_file_format_free(&rows->objects.format);
 	iceberg_spec_free(&rows->spec);
 	column_free(&rows->planned);
 	column_free(&rows->live);
-	free(rows->objects.items);
+	column_free(&rows->own);
 	*rows = (struct lake_rows){0};
 }

@@ -1,9 +1,11 @@
 #include "lake/table.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/clock.h"
 #include "iceberg/metrics.h"
+#include "parquet/table.h"
 
 #define FRESH_MS 1000
 
@@ -82,9 +84,8 @@ struct ledger_id lake_new_id(const struct lake_table *table)
 	return ledger_id_new(swept < ID_MAX_TIME ? swept : 0);
 }
 
-bool lake_store_data(const struct lake_table *table, const struct ledger_id *id, size_t index,
-		     const struct iceberg_spec *spec, struct slice tuple, struct body body,
-		     struct iceberg_file *file, struct error *err)
+struct iceberg_file lake_new_file(const struct lake_table *table, const struct ledger_id *id,
+				  size_t index, const struct iceberg_spec *spec, struct slice tuple)
 {
 	char *name = layout_final_name(SLICE(""), id, index, ".parquet");
 	struct buf uri = {0};
@@ -92,11 +93,43 @@ bool lake_store_data(const struct lake_table *table, const struct ledger_id *id,
 	lake_put_data_folder(&uri, table);
 	iceberg_partition_put_path(&uri, spec, tuple);
 	buf_add_str(&uri, name);
-	*file = iceberg_file_new(buf_str(&uri), spec->id, tuple);
+	struct iceberg_file file = iceberg_file_new(buf_str(&uri), spec->id, tuple);
+
 	buf_free(&uri);
 	free(name);
-	return iceberg_file_measure(file, body, table->metadata, err) &&
+	return file;
+}
+
+bool lake_store_data(const struct lake_table *table, struct iceberg_file *file, struct body body,
+		     struct error *err)
+{
+	return iceberg_file_measure(file, body, &table->metadata->schema->table,
+				    table->metadata->properties, err) &&
 	       files_create(table->stored->files, file->path, body, err) == STORE_OK;
+}
+
+struct object_format lake_file_format(const struct iceberg_metadata *metadata,
+				      const struct column *table)
+{
+	static const char *const codecs[] = {[PARQUET_ZSTD] = "zstd",
+					     [PARQUET_SNAPPY] = "snappy",
+					     [PARQUET_GZIP] = "gzip",
+					     [PARQUET_UNCOMPRESSED] = "uncompressed"};
+	const char *codec = document_text(metadata->properties, "write.parquet.compression-codec");
+	struct parquet_schema *schema = NEW(struct parquet_schema);
+	struct object_format format = {.parquet = schema};
+
+	parquet_schema_from_numbered(schema, table);
+	for (size_t i = 0; codec && i < COUNT(codecs); i++)
+		if (strcasecmp(codec, codecs[i]) == 0)
+			format.parquet_compression = i;
+	return format;
+}
+
+void lake_file_format_free(struct object_format *format)
+{
+	parquet_schema_free((struct parquet_schema *)format->parquet);
+	format->parquet = NULL;
 }
 
 bool lake_read_list(const struct lake_table *table, const struct iceberg_snapshot *snapshot,

@@ -1,6 +1,7 @@
 /* An Iceberg table, and its manifests as files. No error here names the table. */
 #pragma once
 
+#include "batch/encoder.h"
 #include "catalog/catalog.h"
 #include "iceberg/manifest.h"
 #include "ledger/destination.h"
@@ -48,10 +49,19 @@ void lake_put_metadata_folder(struct buf *out, const struct lake_table *table);
 struct ledger_id lake_new_id(const struct lake_table *table);
 #define SWEPT_PROPERTY "millrace.swept-until-ms"
 
-/* Stores a file of the current schema, and gives its entry. Safe on any thread. */
-bool lake_store_data(const struct lake_table *table, const struct ledger_id *id, size_t index,
-		     const struct iceberg_spec *spec, struct slice tuple, struct body body,
-		     struct iceberg_file *file, struct error *err);
+/* The entry of a file that is yet to be stored. */
+struct iceberg_file lake_new_file(const struct lake_table *table, const struct ledger_id *id,
+				  size_t index, const struct iceberg_spec *spec,
+				  struct slice tuple);
+
+/* Stores rows of the current schema, and completes their entry. Safe on any thread. */
+bool lake_store_data(const struct lake_table *table, struct iceberg_file *file, struct body body,
+		     struct error *err);
+
+/* For files of these columns, as the table wants them compressed. */
+struct object_format lake_file_format(const struct iceberg_metadata *metadata,
+				      const struct column *table);
+void lake_file_format_free(struct object_format *format);
 
 /* Each appends, even when it fails. `snapshot` may be NULL. */
 bool lake_read_list(const struct lake_table *table, const struct iceberg_snapshot *snapshot,

@@ -224,6 +224,34 @@ bool chunk_start(struct chunk_reader *chunk, const struct chunk_place *place, st
 	return chunk_next_page(chunk, err) && (!chunk->rep || chunk_out_of_step(chunk, err));
 }
 
+/* Outside lists, an entry is a row. */
+static bool skip_pages(struct chunk_reader *chunk, int64_t *rows, struct error *err)
+{
+	struct page page;
+
+	*rows -= (int64_t)(chunk->entries - chunk->entry);
+	for (struct slice rest = chunk->pages; rest.len; chunk->pages = rest) {
+		if (!take_page(&rest, chunk->decoder->limit, &page, err))
+			return fail_in(err, "column %s", chunk->leaf->name);
+		if (page.type == DICTIONARY_PAGE || (int64_t)page.entries > *rows)
+			break;
+		*rows -= (int64_t)page.entries;
+	}
+	return chunk_next_page(chunk, err);
+}
+
+bool chunk_skip_rows(struct chunk_reader *chunk, int64_t rows, struct error *err)
+{
+	if (!chunk->leaf->node->rep && rows >= (int64_t)(chunk->entries - chunk->entry) &&
+	    !skip_pages(chunk, &rows, err))
+		return false;
+	for (; rows; rows -= !chunk->rep)
+		if (chunk->def == CHUNK_END ? !chunk_out_of_step(chunk, err)
+					    : !chunk_next(chunk, err))
+			return false;
+	return true;
+}
+
 bool chunk_out_of_step(const struct chunk_reader *chunk, struct error *err)
 {
 	return fail(err, "column %s: damaged: its values do not line up with the rows",

@@ -66,6 +66,9 @@ static inline bool chunk_next(struct chunk_reader *chunk, struct error *err)
 	return true;
 }
 
+/* From the start of a row to that of a later one. It decodes no page that it can pass whole. */
+bool chunk_skip_rows(struct chunk_reader *chunk, int64_t rows, struct error *err);
+
 /* Fails, saying that the chunk's entries are not those which the rest of the file calls for. */
 bool chunk_out_of_step(const struct chunk_reader *chunk, struct error *err);
 

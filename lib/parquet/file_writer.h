@@ -1,6 +1,7 @@
 /* The inside of a parquet_writer, and the two things that feed it: packed rows and merges. */
 #pragma once
 
+#include "parquet/entries.h"
 #include "parquet/route.h"
 #include "parquet/writer.h"
 
@@ -23,16 +24,6 @@ struct parquet_writer {
 	size_t group_count;
 	struct buf groups;  /* their part of the footer */
 	struct buf cut_row; /* the start of a packed row whose end is still to come */
-};
-
-/*
- * A packed row is its length in four bytes, its source's number in four more if the writer has
- * sources, and then entries. Each is followed by its value, if it has
- * one, in PLAIN form. Entries whose levels are both 0 and that have no value are left out.
- */
-struct packed_entry {
-	uint16_t leaf;
-	uint8_t rep, def;
 };
 
 /* Counts rows that were added to the chunks, and ends the row group if it is full. */

@@ -248,21 +248,3 @@ bool parquet_pack(struct parquet_packer *packer, const struct value *object,
 	memcpy(out->data + start, &len, sizeof(len));
 	return true;
 }
-
-bool parquet_packed_value(const struct parquet_packer *packer, struct slice row, size_t leaf,
-			  struct slice *value)
-{
-	struct slice rest = slice_after(row, 2 * sizeof(uint32_t)), head;
-	struct packed_entry entry;
-
-	while (take_bytes(&rest, sizeof(entry), &head)) {
-		memcpy(&entry, head.data, sizeof(entry));
-		const struct parquet_node *node = packer->schema.leaves.items[entry.leaf].node;
-		bool has_value = entry.def == node->def &&
-				 take_plain(&rest, leaf_type_width(&node->type), value);
-
-		if (entry.leaf >= leaf)
-			return entry.leaf == leaf && has_value;
-	}
-	return false;
-}

@@ -32,8 +32,3 @@ const struct column *parquet_packer_table(const struct parquet_packer *packer);
  */
 bool parquet_pack(struct parquet_packer *packer, const struct value *object,
 		  const struct value *skip, int number, struct buf *out, struct error *err);
-
-/* The PLAIN value that a row with a number has for a leaf outside lists and maps; false for null.
- */
-bool parquet_packed_value(const struct parquet_packer *packer, struct slice row, size_t leaf,
-			  struct slice *value);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/name_index.h"
+#include "parquet/entries.h"
 
 static bool has_values(const struct parquet_node *from, const struct parquet_node *to)
 {
@@ -97,6 +98,17 @@ struct leaf_routes leaf_routes_between(const struct parquet_schema *from,
 	return routes;
 }
 
+size_t *leaf_routes_starts(struct leaf_routes routes, size_t leaves)
+{
+	size_t *starts = xcalloc(leaves + 1, sizeof(size_t));
+
+	for (size_t i = 0; i < routes.count; i++)
+		starts[routes.items[i].from + 1]++;
+	for (size_t leaf = 0; leaf < leaves; leaf++)
+		starts[leaf + 1] += starts[leaf];
+	return starts;
+}
+
 /* Writes the value as the wider type stores it. */
 static void widen(const struct leaf_type *from, struct slice value, const struct leaf_type *to,
 		  char *out)
@@ -133,4 +145,20 @@ void leaf_route_follow(const struct leaf_route *route, struct chunk_writer *chun
 	}
 	for (; chunk < chunks + route->end; chunk++)
 		chunk_add(chunk, rep, route->def[def], value);
+}
+
+void leaf_route_pack(const struct leaf_route *route, const struct parquet_schema *to, uint8_t rep,
+		     uint8_t def, struct slice value, struct buf *out)
+{
+	char wide[sizeof(__int128)];
+
+	for (size_t leaf = route->first; leaf < route->end && rep <= route->max_rep; leaf++) {
+		const struct parquet_node *node = to->leaves.items[leaf].node;
+
+		if (route->widens && route->def[def] == node->def) {
+			widen(route->type, value, &node->type, wide);
+			value = (struct slice){wide, leaf_type_width(&node->type)};
+		}
+		entries_add(out, node, rep, route->def[def], value);
+	}
 }

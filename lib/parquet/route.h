@@ -25,6 +25,13 @@ struct leaf_routes {
 struct leaf_routes leaf_routes_between(const struct parquet_schema *from,
 				       const struct parquet_schema *to);
 
+/* Where the routes of each of the source's leaves start, and then their count. To be freed. */
+size_t *leaf_routes_starts(struct leaf_routes routes, size_t leaves);
+
 /* Adds what one of the source's entries makes. `chunks` are the target's, padded up to its row. */
 void leaf_route_follow(const struct leaf_route *route, struct chunk_writer *chunks, uint8_t rep,
 		       uint8_t def, struct slice value);
+
+/* The same as entries of a packed row of `to`. */
+void leaf_route_pack(const struct leaf_route *route, const struct parquet_schema *to, uint8_t rep,
+		     uint8_t def, struct slice value, struct buf *out);

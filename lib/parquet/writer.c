@@ -48,13 +48,8 @@ void parquet_writer_add_source(struct parquet_writer *writer, const struct parqu
 {
 	struct row_source source = {schema, .routes = leaf_routes_between(schema, writer->schema)};
 
-	if (!is_identity(source.routes, schema, writer->schema)) {
-		source.first_route = xcalloc(schema->leaves.count + 1, sizeof(size_t));
-		for (size_t i = 0; i < source.routes.count; i++)
-			source.first_route[source.routes.items[i].from + 1]++;
-		for (size_t leaf = 0; leaf < schema->leaves.count; leaf++)
-			source.first_route[leaf + 1] += source.first_route[leaf];
-	}
+	if (!is_identity(source.routes, schema, writer->schema))
+		source.first_route = leaf_routes_starts(source.routes, schema->leaves.count);
 	LIST_PUSH(&writer->sources, source);
 }
 

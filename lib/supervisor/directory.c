@@ -77,10 +77,10 @@ static void hold(void)
 		die_without_room();
 }
 
-void run_directory_make(void)
+const char *private_directory(void)
 {
 	if (path)
-		return;
+		return path;
 	/* The command may change its own directory. */
 	char *parent = realpath(temp_directory(), NULL);
 
@@ -93,7 +93,12 @@ void run_directory_make(void)
 		die_without_room();
 	atexit(remove_ours);
 	hold();
-	if (setenv(RUN_VARIABLE, path, 1) < 0)
+	return path;
+}
+
+void run_directory_make(void)
+{
+	if (!path && setenv(RUN_VARIABLE, private_directory(), 1) < 0)
 		die("cannot set the environment: %m");
 }
 

@@ -55,3 +55,52 @@ snapshot_id() {
 edit_metadata() {
 	"$PYTHON" -S "$T/lib/edit_metadata.py" "$@"
 }
+
+# start_put ARG...: as $writer, on what is written to descriptor 8, which it has taken once it waits.
+start_put() {
+	rm -f feed
+	mkfifo feed
+	iceberg-put "${catalog[@]}" "$@" <feed >/dev/null 2>writer.err &
+	writer=$!
+	exec 8>feed
+}
+
+feed() {
+	cat >&8
+	wait_until "$PYTHON" -S -c 'import fcntl, os, sys, termios
+pipe = os.open(f"/proc/{sys.argv[1]}/fd/0", os.O_RDONLY | os.O_NONBLOCK)
+sys.exit(any(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4))) or "poll" not in open(f"/proc/{sys.argv[1]}/wchan").read())' "$writer"
+}
+
+# finish STATUS
+finish() {
+	exec 8>&-
+	test_expect_code "$1" wait "$writer"
+}
+
+# changes "OP SEQ ROW"...: typed change records. OP is u, d or t, and ROW is jq's; the key is id.
+changes() {
+	local each op seq row program=empty
+	for each; do
+		read -r op seq row <<<"$each"
+		printf -v program '%s, (%s) + {_op: {u: "upsert", d: "delete", t: "truncate"}.%s, _seq: "%016X"}' \
+			"$program" "${row:-null}" "$op" "$seq"
+	done
+	jq -nc "$program" | json-decode --typed
+}
+
+# apply TABLE CHANGE...: with the options in $with.
+apply() {
+	# shellcheck disable=SC2086
+	changes "${@:2}" | put --no-ledger --key id ${with:-} "$1"
+}
+
+# mirrored TABLE [JQ]: its rows in order, without our columns.
+mirrored() {
+	show "$1" | jq -c "${2:-del(._seq, ._carried, ._source_ts)}" | sort
+}
+
+# files_of TABLE: for each file, "data" or "position", and its rows.
+files_of() {
+	show --files "$1" | jq -r '"\(.content | split(" ")[0]) \(.rows)"' | sort
+}

@@ -1,4 +1,4 @@
-#include "lake/sink.h"
+#include "ingest/sink.h"
 
 #include <stdlib.h>
 
@@ -16,6 +16,7 @@ struct lake_sink {
 	LIST(struct lake_target *) shares; /* the tables that have had a record of this batch */
 	struct lake_target *routed;
 	size_t weight;
+	struct change_store changes;
 };
 
 static void mention_other_spec(const struct lake_target *target, const char *partition_by)
@@ -40,6 +41,15 @@ static void mention_other_spec(const struct lake_target *target, const char *par
 	buf_free(&ours);
 }
 
+static void mention_settings(const struct lake_setup *setup, const struct lake_target *target)
+{
+	if (setup->rows.partition_by)
+		mention_other_spec(target, setup->rows.partition_by);
+	if (setup->upsert.soft_delete && !target->changes.mirror.is_soft)
+		report("%s: --soft-delete is for new tables; deleted rows still leave this one",
+		       target->table.stored->name);
+}
+
 static enum exit_status load(struct lake_sink *self, struct lake_target *target, struct error *err)
 {
 	struct lake_table *table = &target->table;
@@ -52,8 +62,10 @@ static enum exit_status load(struct lake_sink *self, struct lake_target *target,
 	    !(lake_check_writable(table, err) && iceberg_spec_check(table->metadata->spec, err) &&
 	      accounts_load(table, err)))
 		return EXIT_FAILED;
-	if (status == CATALOG_OK && is_first && self->setup->rows.partition_by)
-		mention_other_spec(target, self->setup->rows.partition_by);
+	if (!changes_begin(&target->changes, &self->changes, &target->rows, table->metadata, err))
+		return EXIT_FAILED;
+	if (status == CATALOG_OK && is_first)
+		mention_settings(self->setup, target);
 	return EXIT_DONE;
 }
 
@@ -82,7 +94,7 @@ static enum exit_status begin(struct put_sink *sink, struct error *err)
 	struct lake_target *only = self->setup->targets.only;
 
 	if (only && has_joined(only)) {
-		lake_rows_free(&only->rows);
+		lake_target_end_batch(only);
 		self->shares.count = 0;
 	}
 	return only ? join(self, only, err) : EXIT_DONE;
@@ -116,20 +128,55 @@ static enum row_fate route(struct put_sink *sink, struct record *rec, bool dead,
 	return ROW_APPENDED;
 }
 
+static enum row_fate add_change(struct put_sink *sink, struct changes *changes,
+				const struct record *rec, struct error *err)
+{
+	enum row_fate fate = changes_add(changes, rec, err);
+
+	if (fate == ROW_APPENDED) {
+		sink->batch.rows++;
+		sink->batch.bytes +=
+			changes->count ? changes->items[changes->count - 1].row_len : 0;
+	}
+	return fate;
+}
+
+static void keep_as_log(struct lake_target *target)
+{
+	if (!target->is_told_keyless && !column_named(&target->rows.planned, SLICE("_op")))
+		report("%s: its changes have no key, so each is kept as a row of its own",
+		       target->table.stored->name);
+	target->is_told_keyless = true;
+	/* They came before the log's first row. */
+	target->changes.truncates = 0;
+}
+
+static enum row_fate add(struct lake_sink *self, const struct record *rec, struct error *err)
+{
+	struct lake_target *target = self->routed;
+	struct changes *changes = &target->changes;
+
+	if (!self->setup->appends_changes && record_is_change(rec)) {
+		if (!changes_lack_key(changes, rec))
+			return add_change(&self->sink, changes, rec, err);
+		keep_as_log(target);
+	}
+	if (!changes->mirror.key.count && !changes_any(changes))
+		return lake_rows_append(&target->rows, &self->sink.batch, rec, err);
+	if (record_need_fields(rec, err))
+		error_set(err, "the table is a mirror, and a key could get two rows; %s",
+			  record_is_change(rec) ? "leave out --append"
+						: "put cdc-unwrap before the sink, for plain rows "
+						  "with --dump");
+	return ROW_REFUSED;
+}
+
 static enum row_fate append(struct put_sink *sink, struct record *rec, struct error *err)
 {
 	struct lake_sink *self = (struct lake_sink *)sink;
 	struct lake_rows *rows = &self->routed->rows;
 	size_t before = rows->weight;
-
-	if (!self->setup->appends_changes && record_member(rec, SLICE("_op")) &&
-	    record_member(rec, SLICE("_seq"))) {
-		error_set(err,
-			  "this is a change, and changes are not applied to rows; to keep each as "
-			  "a row of its own, give --append");
-		return ROW_FAILED;
-	}
-	enum row_fate fate = lake_rows_append(rows, &sink->batch, rec, err);
+	enum row_fate fate = add(self, rec, err);
 
 	self->weight += rows->weight - before;
 	if (fate != ROW_APPENDED)
@@ -152,7 +199,7 @@ static bool is_heavy(const struct put_sink *sink)
 {
 	const struct lake_sink *self = (const struct lake_sink *)sink;
 
-	return self->weight >= MAX_WEIGHT ||
+	return self->weight >= MAX_WEIGHT || change_store_is_full(&self->changes) ||
 	       (self->routed && claims_are_heavy(&self->routed->claims));
 }
 
@@ -161,7 +208,7 @@ static bool is_due(const struct lake_target *target, const struct batch_end *end
 	bool is_whole = end->upstream && !target->claims.skips_batches;
 
 	/* Offsets that stayed undone would stop the next run. */
-	return target->rows.objects.count || claims_any_again(&target->claims) ||
+	return lake_target_has_rows(target) || claims_any_again(&target->claims) ||
 	       ((target->has_dead || is_whole) && target->table.metadata->json &&
 		claims_any(&target->claims));
 }
@@ -184,7 +231,7 @@ static bool commit_share(void *context, size_t index, struct error *unused)
 	(void)unused;
 	if (!is_due(target, committing->end))
 		return true;
-	target->status = lake_target_upload(target, &sink->batch, &id, err);
+	target->status = lake_target_upload(target, &sink->batch, err);
 	if (target->status == EXIT_DONE && account && !rival_check(sink->url, account, err))
 		target->status = EXIT_FAILED;
 	if (target->status == EXIT_DONE)
@@ -194,12 +241,16 @@ static bool commit_share(void *context, size_t index, struct error *unused)
 
 static void report_share(struct lake_target *target, const struct batch_end *end)
 {
+	const struct changes *changes = &target->changes;
+	const struct iceberg_files *files =
+		changes_any(changes) ? &target->upsert.written : &target->files;
 	struct buf lines = {0};
 
-	for (size_t i = 0; i < target->files.count; i++) {
-		const struct iceberg_file *file = &target->files.items[i];
+	counters.records_out += (int64_t)changes->count + changes->truncates;
+	for (size_t i = 0; i < files->count; i++) {
+		const struct iceberg_file *file = &files->items[i];
 
-		counters.records_out += file->rows;
+		counters.records_out += changes_any(changes) ? 0 : file->rows;
 		counters.bytes_out += file->size;
 		object_report_add(&lines, file->path, file->rows, file->size, 0);
 	}
@@ -260,11 +311,10 @@ static enum exit_status end_batch(struct put_sink *sink, const struct batch_end 
 	for (size_t i = 0; i < self->shares.count; i++) {
 		struct lake_target *target = self->shares.items[i];
 
-		lake_rows_free(&target->rows);
-		iceberg_files_free(&target->files);
+		lake_target_end_batch(target);
 		claims_reset(&target->claims);
-		target->has_dead = false;
 	}
+	change_store_clear(&self->changes);
 	self->shares.count = self->weight = 0;
 	return status;
 }
@@ -302,13 +352,15 @@ struct put_result lake_put(struct lake_setup *setup, struct stream *stream,
 	static const struct put_sink_ops ops = {begin,	  route,     append,   append_dead,
 						is_heavy, end_batch, withdraw, name_missing};
 	struct lake_sink self = {{.ops = &ops, .options = options, .url = setup->url},
-				 .setup = setup};
+				 .setup = setup,
+				 .changes.options = &setup->upsert};
 	struct put_result result = put_run(&self.sink, stream);
 	const struct map *targets = &setup->targets.by_name;
 
 	for (size_t i = 0; i < targets->count; i++)
 		result.skipped_unconfirmed |= claims_skipped_unconfirmed(
 			&((struct lake_target *)targets->entries[i].value)->claims);
+	change_store_clear(&self.changes);
 	free(self.shares.items);
 	return result;
 }

@@ -1,10 +1,10 @@
-#include "lake/append.h"
+#include "ingest/append.h"
 
 #include <stdlib.h>
 
 #include "iceberg/follow.h"
+#include "iceberg/metrics.h"
 #include "lake/accounts.h"
-#include "lake/commit.h"
 
 static bool check_spelling(const char *owner, struct slice spelling, struct error *err)
 {
@@ -32,6 +32,12 @@ static json_t *new_properties(const struct lake_target *target)
 	json_t *properties = json_pack("{ss ss*}", "write.metadata.delete-after-commit.enabled",
 				       "true", SPELLING_PROPERTY, target->spelling);
 
+	/* The first 16 characters would tell little. */
+	if (changes_any(&target->changes))
+		json_object_set_new(properties, METRICS_PROPERTY "column." SEQ_COLUMN,
+				    json_string("full"));
+	if (changes_any(&target->changes) && target->changes.store->options->copy_on_write)
+		json_object_set_new(properties, COPY_PROPERTY, json_string(COPY_ON_WRITE));
 	for (size_t i = 0; i < given->count; i++) {
 		const char *value = strchr(given->items[i], '=') + 1;
 
@@ -50,6 +56,7 @@ static enum catalog_status create(struct lake_target *target, struct error *err)
 	struct iceberg_spec spec;
 	int last_id = 0;
 
+	lake_rows_add_own(&target->rows, &schema.table);
 	iceberg_settle(&schema.table, &last_id);
 	if (iceberg_spec_parse(&spec, target->rows.options->partition_by, &schema.table, err)) {
 		json_t *request = json_pack("{so s{si so} so}", "schema",
@@ -95,16 +102,6 @@ static enum catalog_status send_schema(struct lake_table *table, struct iceberg_
 	return status;
 }
 
-static bool is_same_schema(const struct iceberg_schema *a, const struct iceberg_schema *b)
-{
-	json_t *first = iceberg_schema_to_json(a), *second = iceberg_schema_to_json(b);
-	bool is_same = json_equal(first, second);
-
-	json_decref(first);
-	json_decref(second);
-	return is_same;
-}
-
 static enum catalog_status try_to_fit(struct lake_table *table, void *context,
 				      enum exit_status *refusal, struct error *err)
 {
@@ -123,7 +120,7 @@ static enum catalog_status try_to_fit(struct lake_table *table, void *context,
 
 	if (lake_rows_widen(&target->rows, metadata, &wider.table, err)) {
 		iceberg_settle(&wider.table, &last_id);
-		if (!is_same_schema(&wider, metadata->schema))
+		if (!iceberg_schema_equal(&wider, metadata->schema))
 			status = send_schema(table, &wider, last_id, err);
 	} else {
 		*refusal = EXIT_TRY_AGAIN;
@@ -133,43 +130,21 @@ static enum catalog_status try_to_fit(struct lake_table *table, void *context,
 	return status;
 }
 
-struct upload {
-	struct lake_target *target;
-	struct batch *batch;
-	const struct ledger_id *id;
-};
-
-static bool upload_object(void *context, size_t index, struct error *err)
-{
-	const struct upload *upload = context;
-	struct lake_target *target = upload->target;
-	const struct lake_object *object = &target->rows.objects.items[index];
-	struct body body;
-	bool done = batch_encode(upload->batch, object->object, &body, err) &&
-		    lake_store_data(&target->table, upload->id, index, &target->rows.spec,
-				    object->tuple, body, &target->files.items[index], err);
-
-	batch_release(object->object);
-	return done;
-}
-
 enum exit_status lake_target_upload(struct lake_target *target, struct batch *batch,
-				    const struct ledger_id *id, struct error *err)
+				    struct error *err)
 {
-	size_t count = target->rows.objects.count;
+	struct lake_rows *rows = &target->rows;
 
-	if (!count)
+	if (!lake_target_has_rows(target))
 		return EXIT_DONE;
 	enum exit_status status = lake_retry(&target->table, try_to_fit, target, err);
 
-	if (status != EXIT_DONE)
+	if (status != EXIT_DONE || changes_any(&target->changes))
 		return status;
-	if (!lake_rows_settle(&target->rows, target->table.metadata, err))
+	if (!lake_rows_settle(rows, target->table.metadata, err))
 		return EXIT_TRY_AGAIN;
-	target->files =
-		(struct iceberg_files){xcalloc(count, sizeof(struct iceberg_file)), count, count};
-	return parallel_for(count, target->table.dest.jobs, upload_object,
-			    &(struct upload){target, batch, id}, err)
+	return lake_objects_upload(&rows->objects, batch, &target->table, &rows->spec,
+				   &target->files, err)
 		       ? EXIT_DONE
 		       : EXIT_FAILED;
 }
@@ -195,15 +170,28 @@ enum exit_status lake_target_commit(struct lake_target *target, const char *acco
 	struct lake_change change = {"append",
 				     *id,
 				     target->files,
+				     .plan = changes_any(&target->changes) ? upsert_plan : NULL,
+				     .planner = &target->upsert,
 				     .book = account ? book : NULL,
 				     .context = &booking,
 				     .transaction = &booking.transaction};
+
+	target->upsert = (struct upsert){&target->table, .changes = &target->changes};
 	enum exit_status status = lake_commit(&target->table, &change, err);
 
 	if (status == EXIT_DONE)
 		claims_note_committed(&target->claims);
 	transaction_free(&booking.transaction);
 	return status;
+}
+
+void lake_target_end_batch(struct lake_target *target)
+{
+	upsert_free(&target->upsert);
+	changes_free(&target->changes);
+	lake_rows_free(&target->rows);
+	iceberg_files_free(&target->files);
+	target->has_dead = false;
 }
 
 enum exit_status lake_update_ledger(struct destination *dest, ledger_change *change, void *context,

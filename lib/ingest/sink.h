@@ -2,12 +2,13 @@
 #pragma once
 
 #include "dlq/outlet.h"
-#include "lake/targets.h"
+#include "ingest/targets.h"
 #include "sink/put.h"
 
 struct lake_setup {
 	struct lake_targets targets;
 	struct lake_row_options rows;
+	struct upsert_options upsert;
 	struct outlet *dead; /* or NULL */
 	bool appends_changes;
 	const char *url; /* tells it from the other sinks of a batch */

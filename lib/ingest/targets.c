@@ -1,4 +1,4 @@
-#include "lake/targets.h"
+#include "ingest/targets.h"
 
 #include <stdlib.h>
 
@@ -102,7 +102,7 @@ static void free_target(void *memory)
 {
 	struct lake_target *target = memory;
 
-	lake_rows_free(&target->rows);
+	lake_target_end_batch(target);
 	claims_free(&target->claims);
 	lake_table_free(&target->table);
 	free(target->spelling);

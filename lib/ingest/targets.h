@@ -1,7 +1,7 @@
 /* The tables that one run writes to, and which of them a record is for. */
 #pragma once
 
-#include "lake/append.h"
+#include "ingest/append.h"
 #include "route/template.h"
 
 /* Set the first five, then call lake_targets_open. */

@@ -1,10 +1,11 @@
-#include "lake/sweep.h"
+#include "lake/orphans.h"
 
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/set.h"
 #include "lake/commit.h"
+#include "lake/mirror.h"
 
 #define METADATA_SUFFIX ".metadata.json"
 
@@ -132,6 +133,17 @@ static bool need_snapshot(struct table_sweep *sweep, const struct iceberg_snapsh
 	return done;
 }
 
+static bool need_tombstones(struct table_sweep *sweep, struct error *err)
+{
+	struct lake_mirror mirror;
+	bool done = lake_mirror_read(&mirror, sweep->table->metadata, err);
+
+	for (size_t i = 0; i < mirror.tombstones.count; i++)
+		need(sweep, mirror.tombstones.items[i].path);
+	lake_mirror_free(&mirror);
+	return done;
+}
+
 static bool need_table(struct table_sweep *sweep, struct map *read, struct error *err)
 {
 	const struct iceberg_metadata *metadata = sweep->table->metadata;
@@ -144,7 +156,7 @@ static bool need_table(struct table_sweep *sweep, struct map *read, struct error
 	for (size_t i = 0; i < metadata->snapshots.count; i++)
 		if (!need_snapshot(sweep, &metadata->snapshots.items[i], read, err))
 			return false;
-	return true;
+	return need_tombstones(sweep, err);
 }
 
 static bool is_needed(const struct table_sweep *sweep, const struct listed_file *file)
@@ -204,9 +216,9 @@ static bool delete_orphan(void *context, size_t index, struct error *err)
 	       files_delete(sweep->table->stored->files, file->uri, err) == STORE_OK;
 }
 
-static struct sweep_counts count_orphans(const struct table_sweep *sweep)
+static struct orphan_counts count_orphans(const struct table_sweep *sweep)
 {
-	struct sweep_counts counts = {0};
+	struct orphan_counts counts = {0};
 
 	for (size_t i = 0; i < sweep->listed.count; i++)
 		if (sweep->listed.items[i].is_old && !is_needed(sweep, &sweep->listed.items[i])) {
@@ -218,12 +230,14 @@ static struct sweep_counts count_orphans(const struct table_sweep *sweep)
 
 /* What was listed before the bar, and is not in the table after it, can never be. */
 static enum exit_status run(struct table_sweep *sweep, bool dry_run, struct map *read,
-			    struct sweep_counts *counts, struct error *err)
+			    struct orphan_counts *counts, struct error *err)
 {
 	struct lake_table *table = sweep->table;
 	enum exit_status status;
 
-	if (!list_folder(sweep, "data", err) || !list_folder(sweep, "metadata", err))
+	if (!list_folder(sweep, "data", err) || !list_folder(sweep, "metadata", err) ||
+	    (document_text(table->metadata->properties, MIRROR_PROPERTY) &&
+	     !list_folder(sweep, TOMBSTONE_FOLDER, err)))
 		return EXIT_FAILED;
 	if ((status = catalog_exit_status(lake_load(table, err))) != EXIT_DONE)
 		return status;
@@ -247,8 +261,8 @@ static enum exit_status run(struct table_sweep *sweep, bool dry_run, struct map 
 	return EXIT_DONE;
 }
 
-enum exit_status lake_sweep(struct lake_table *table, int64_t age_ms, bool dry_run,
-			    struct sweep_counts *counts, struct error *err)
+enum exit_status lake_delete_orphans(struct lake_table *table, int64_t age_ms, bool dry_run,
+				     struct orphan_counts *counts, struct error *err)
 {
 	struct table_sweep sweep = {table, .until_ms = clock_wall_ms() - age_ms};
 	struct map read = {0};

@@ -1,0 +1,237 @@
+#!/usr/bin/env bash
+# iceberg-put applies changes: the newest of each key wins, in any order and beside other writers.
+. "$(dirname "$0")/lib/test.sh"
+# shellcheck source=lib/iceberg.sh
+. "$T/lib/iceberg.sh"
+# shellcheck source=lib/typed_changes.sh
+. "$T/lib/typed_changes.sh"
+
+# refused PATTERN OPTION...: the input's one record is a dead letter with this message.
+refused() {
+	rm -rf letters
+	put --no-ledger --dead letters "${@:2}" 2>/dev/null
+	gcs-cat letters/_dead/ | jq -r ._pipe.error.message >message
+	test_grep "$1" message
+}
+
+# at SEQ ROW [PIPE]: an upsert from the source's time 1000, or as PIPE says.
+at() {
+	changes "u $1 $2" | jq -c "._pipe += {source_ts: 1000} + ${3:-null}"
+}
+
+test_expect_success 'the random histories of the MERGE give the rows of its model' '
+	BATCHES=6 "$PYTHON" "$T/sql/iceberg_histories.py" iceberg-cat
+'
+
+test_expect_success 'the events of two tables, each with its own key, go through a catalog' '
+	use_catalog_standin
+	{
+		event public.a c 1 "{\"id:int32\":1,\"v\":\"x\"}"
+		event public.b c 2 "{\"p\":1,\"q\":\"k\",\"v\":1}" q,p
+		event public.b c 3 "{\"p\":2,\"q\":\"k\",\"v\":2}" q,p
+	} | cdc-unwrap --typed | put "shop.{_pipe.table}"
+	{
+		event public.a u 4 "{\"id\":1,\"v\":\"y\",\"added\":5}"
+		event public.b d 5 "{\"p\":1,\"q\":\"k\",\"v\":0}" q,p
+	} | cdc-unwrap --typed | put "shop.{_pipe.table}"
+	mirrored shop.public_a | test_lines "{\"id\":1,\"v\":\"y\",\"added\":5}"
+	mirrored shop.public_a ._source_ts | test_lines "\"2023-11-14T22:13:20.004Z\""
+	mirrored shop.public_b | test_lines "{\"p\":2,\"q\":\"k\",\"v\":2}"
+	event public.b t 6 {} "" | cdc-unwrap --typed | put "shop.{_pipe.table}"
+	mirrored shop.public_b | test_lines
+'
+
+test_expect_success 'a key of each type finds its row within the bounds and partitions' '
+	while read -r type by a b c; do
+		rm -rf typed
+		for batch in "u 1 {id: ($a, $b), v: 1}" "u 2 {id: $c, v: 1}" "u 3 {id: ($c, $a), v: 2}" "d 4 {id: $b}"; do
+			changes "$batch" | field-edit --cast "id=$type" | put --no-ledger --key id --partition-by "$by" typed
+		done
+		mirrored typed .v | test_lines 2 2
+	done <<-EOT
+		int32 truncate(10,id) -5 3 200
+		int64 bucket(2,id) -5 3 "9007199254740993"
+		decimal(20,2) truncate(100,id) "-1.25" "0.01" "123456789012345678.00"
+		string truncate(1,id) "aaaaaaaaaaaaaaaaaaaa2" "aaaaaaaaaaaaaaaaaaaa1" "ü"
+		bytes id "//////////////////////////8=" "AA==" "gA=="
+		timestamp day(id) "1969-12-31T23:59:59Z" "2025-01-01T00:00:00Z" "2025-01-01T00:00:00.000001Z"
+		date month(id) "1969-12-31" "2025-01-01" "2025-01-02"
+		float64 v "NaN" 0.5 -1e300
+	EOT
+'
+
+test_expect_success 'a part of the key that was only null gets its column later' '
+	changes "u 1 {id: 1, part: null, v: 1}" | put --no-ledger --key id,part void
+	changes "u 2 {id: 1, part: (\"a\", null), v: 2}" | put --no-ledger --key part,id void
+	mirrored void "[.part, .v]" | test_lines "[\"a\",2]" "[null,2]"
+'
+
+test_expect_success 'a late change fills an unchanged column of any depth, and only if it set it last' '
+	apply late "u 1 {id: 1, doc: {a: [1, null], b: \"x\"}, v: 1}"
+	apply late "u 4 {id: 1, v: 4, _unchanged: [\"doc\"]}"
+	mirrored late | test_lines "{\"id\":1,\"doc\":{\"a\":[1,null],\"b\":\"x\"},\"v\":4}"
+	apply late "u 3 {id: 1, doc: {a: [], c: true}, v: 3}"
+	apply late "u 2 {id: 1, doc: {a: [2]}, v: 2}"
+	mirrored late | test_lines "{\"id\":1,\"doc\":{\"a\":[],\"c\":true},\"v\":4}"
+'
+
+test_expect_success 'keys and unchanged values are found across pages, row groups and spills' '
+	awk "BEGIN { for (n = 0; n < 1100000; n++) printf \"{\\\"id\\\":%d,\\\"v\\\":%d}\\n\", n, -n }" |
+		json-decode --typed | put --no-ledger large
+	ids="(0, 32767, 32768, 524287, 524288, 1048575, 1048576, 1099999)"
+	with="--memory 1M" apply large "u 1 {id: $ids, w: (\"x\" * 40000), _unchanged: [\"v\"]}"
+	files_of large | test_lines "data 1100000" "data 8" "position 8"
+	show large | tail -n 8 | jq -c "[.id + .v, (.w | length)]" | uniq | test_lines "[0,40000]"
+	show large | grep -c "\"id\":1048576," | test_lines 1
+'
+
+test_expect_success 'a batch ends at --memory' '
+	with="--memory 1M" apply bounded "u 1 {id: range(4000)}"
+	show --snapshots bounded | wc -l | test_lines 3
+	show bounded | wc -l | test_lines 4000
+'
+
+test_expect_success 'a deleted row stays deleted through compaction, in few files of tombstones' '
+	for n in $(seq 12); do apply gone "u $n {id: $n}" "d $((n + 20)) {id: $n}"; done
+	compact gone >/dev/null
+	test "$(ls gone/_deletes | wc -l)" -le 3
+	apply gone "u 20 {id: range(14)}"
+	mirrored gone .id | test_lines 0 13
+'
+
+test_expect_success 'if those are gone it stops, until it is told to forget them' '
+	rm gone/_deletes/*
+	test_expect_code 1 apply gone "u 20 {id: 1}" 2>err
+	test_grep "_deletes/.* is gone.*--forget-deletes" err
+	with=--forget-deletes apply gone "u 20 {id: 1}"
+	apply gone "u 20 {id: 2}" "d 40 {id: 0}"
+	mirrored gone .id | test_lines 1 13 2
+'
+
+test_expect_success 'after a rollback, the replayed delete and truncate take their rows again' '
+	apply back "u 1 {id: 1}" "u 3 {id: (2, 3)}"
+	apply back "t 2" "d 4 {id: 2}"
+	edit_metadata back "head(0)"
+	apply back "t 2" "d 4 {id: 2}"
+	mirrored back .id | test_lines 3
+'
+
+test_expect_success 'a truncate may come first, and ends a dump that comes later' '
+	apply first "t 5"
+	apply first "u 4 {id: 1}" "u 6 {id: 2}"
+	echo "{\"id\":3}" | cdc-unwrap --dump | put --no-ledger first
+	mirrored first .id | test_lines 2
+	changes "t 5" | refused "replay it" --partition-by v parted
+	with="--partition-by v" apply parted "u 4 {id: 1, v: 1}" "u 6 {id: 2, v: 1}"
+	dlq-retry letters | put --no-ledger parted
+	mirrored parted .id | test_lines 2
+'
+
+test_expect_success 'a soft delete keeps the values, and a table keeps the style that it has' '
+	with=--soft-delete apply soft "u 1 {id: (1, 2), v: 7}"
+	apply soft "d 2 {id: (1, 3)}" "t 2" "u 3 {id: 4}"
+	mirrored soft "[.id, .v, ._deleted]" | test_lines "[1,7,true]" "[2,7,true]" "[3,null,true]" "[4,null,false]"
+	with=--soft-delete apply first "d 7 {id: 2}" 2>err
+	test_grep "soft-delete is for new tables" err
+	mirrored first | test_lines
+'
+
+test_expect_success 'changes without a key are a log, and so are any with --append' '
+	{ event public.k c 1 "{\"v\":1}" "" && event public.k d 2 "{\"v\":1}" ""; } | cdc-unwrap --typed | put keyless 2>err
+	test_grep "no key" err
+	event public.k t 3 {} "" | cdc-unwrap --typed | put keyless
+	show keyless | jq -r ._op | test_lines upsert delete truncate
+	changes "u 1 {id: 1}" "u 2 {id: 1}" | field-edit --key id | put --no-ledger --append log
+	changes "u 3 {id: 1}" | field-edit --key id | refused "give --append" log
+	dlq-retry letters | put --no-ledger --append log
+	mirrored log .id | test_lines 1 1 1
+'
+
+test_expect_success 'what could leave a wrong row is a dead letter' '
+	apply guarded "u 1 {id: 1, v: 1}"
+	changes "u 2 {id: 1, v: 2}" | refused "leave out --append" --append guarded
+	changes "u 2 {v: 2}" | refused "lacks its key column id" guarded
+	changes "u 2 {id: 1, v: 2}" | refused "key column vv is in neither" --key id,vv misspelt
+	changes "u 2 {id: [1]}" | refused "no single value" --key id listed
+	changes "u 2 {id: 1, _unchanged: [\"id\"]}" | refused "left out the key column" guarded
+	changes "u 2 {id: 1, _carried: 1}" | refused "_carried of its own" guarded
+	changes "u 2 {id: 1}" | jq -c "._seq = \"2 x\"" | refused "_seq is \"2 x\"" guarded
+	changes "u 2 {id: 1}" | jq -c "._op = \"c\"" | refused "_op is \"c\"" guarded
+	mirrored guarded | test_lines "{\"id\":1,\"v\":1}"
+	test ! -e misspelt
+'
+
+test_expect_success 'the advice for plain rows, another key and a reserved name works' '
+	echo "{\"id\":2,\"v\":2}" | refused "cdc-unwrap.*--dump" guarded
+	dlq-retry letters | cdc-unwrap --dump | put --no-ledger guarded
+	changes "u 3 {id: 1, v: 3}" | field-edit --key id,v | refused "key is id, and this change.s is id,v; .*--key" guarded
+	dlq-retry letters | put --no-ledger --key id guarded
+	changes "u 4 {id: 4, v: 4, _source_ts: 1}" | field-edit --rename _source_ts=theirs | put --no-ledger guarded
+	mirrored guarded .v | test_lines 2 3 4
+'
+
+test_expect_success 'changes without a shape need a key, and a table or --schema' '
+	echo "[{\"name\":\"id\",\"type\":\"INT64\"},{\"name\":\"v\",\"type\":\"INT64\",\"mode\":\"REQUIRED\"}]" >schema.json
+	changes "u 1 {id: (1, 2), v: 1}" "d 2 {id: 1}" | jq -c "del(._pipe)" >untyped
+	test_expect_code 1 put --no-ledger --schema schema.json bare untyped 2>err
+	test_grep "nothing tells this change.s key" err
+	put --no-ledger --schema schema.json --key id bare untyped
+	mirrored bare .id | test_lines 2
+	echo "{\"id\":1,\"v\":1}" | put --no-ledger --schema schema.json strict
+	head -n 1 untyped | refused "requires the column v" --key id strict
+'
+
+test_expect_success 'a writer finds its rows again after a compaction and another writer' '
+	with="--max-deleted 100"
+	apply race "u 1 {id: range(3), v: 1}"
+	apply race "u 1 {id: range(3; 6), v: 1}" "d 2 {id: 0}"
+	start_put --no-ledger race
+	changes "u 5 {id: (1, 2, 3, 9), v: 5}" | feed
+	apply race "u 6 {id: 1, v: 6, added: 1}" "d 6 {id: 2}" "u 4 {id: 9, v: 4}"
+	compact race >/dev/null
+	finish 0
+	mirrored race "[.id, .v, .added]" | test_lines "[1,6,1]" "[3,5,null]" "[4,1,null]" "[5,1,null]" "[9,5,null]"
+'
+
+test_expect_success 'writers that race on the same keys leave one row for each' '
+	for p in 1 2 3 4; do
+		with="--max-records 5" apply crowd "u $p {id: range(40), v: $p}" &
+		pids+=($!)
+	done
+	for pid in "${pids[@]}"; do wait "$pid"; done
+	mirrored crowd .v | uniq -c | xargs | test_lines "40 4"
+'
+
+test_expect_success 'a writer gives way to one that has made the table with another key' '
+	start_put --no-ledger --key id,v rival
+	changes "u 1 {id: 1, v: 1}" | feed
+	apply rival "u 2 {id: 1, v: 2}"
+	finish 75
+	mirrored rival .v | test_lines 2
+'
+
+test_expect_success 'a sweep ends the rows that the last snapshot lacked' '
+	for style in "" --soft-delete; do
+		at 1 "{id: (1, 2, 3)}" | put --no-ledger --key id $style swept$style
+		iceberg-compact --sweep swept$style 2>err | jq .swept | test_lines 0
+		test_grep "not swept" err
+		{ at 5 "{id: 2}" "{snapshot: \"last\"}" && at 6 "{id: 4}" "{source_ts: 2000}"; } | put --no-ledger swept$style
+		iceberg-compact --sweep -n swept$style | jq .swept | test_lines 2
+		iceberg-compact --sweep swept$style | jq .swept | test_lines 2
+		{ at 4 "{id: 1}" && at 5 "{id: 3}"; } | put --no-ledger swept$style
+		mirrored swept$style "select(._deleted | not).id" | test_lines 2 3 4
+	done
+'
+
+test_expect_success 'but no row that is later than the snapshot and ranks below it' '
+	at 4 "{id: 5}" "{source_ts: 2000}" | refused "take another snapshot" swept
+	{ at 7 "{id: 5}" "{source_ts: 4000}" && at 8 "{id: 2}" "{snapshot: \"last\", source_ts: 3000}"; } | put --no-ledger swept
+	test_expect_code 1 iceberg-compact --sweep swept 2>err
+	test_grep "open during the snapshot" err
+	at 9 "{id: 5}" "{snapshot: \"last\", source_ts: 5000}" | put --no-ledger swept
+	iceberg-compact --sweep swept swept--soft-delete 2>&1 >/dev/null | cut -d : -f 2,3 | cut -d ";" -f 1 |
+		test_lines " swept--soft-delete: not swept by the latest snapshot"
+	mirrored swept .id | test_lines 5
+'
+
+test_done
