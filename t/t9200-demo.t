@@ -21,6 +21,10 @@ test_expect_success 'it makes an Iceberg table of each type, by day' '
 		test_lines "2024-12-31 2" "2025-01-01 2"
 '
 
+test_expect_success 'it shows the mirror after the update and the delete' '
+	grep "^{\"id\":" shown | jq -c "[.id, .state]" | sort | test_lines "[1,\"rented\"]" "[3,\"free\"]"
+'
+
 test_expect_success 'it shows the rows and the one dead letter' '
 	test_grep "\"name\":\"소나타\"" shown
 	grep -c "\"stage\":\"pb-decode\"" shown | test_lines 1
