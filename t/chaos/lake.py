@@ -1,7 +1,8 @@
 """Three writers and a compactor fill Iceberg tables from Kafka, while they are killed and stalled,
 answers are lost, and another engine rewrites and expires beside them. Java then counts the rows.
 
-Prints a line of JSON. Exits 1 if a record is lost or doubled.
+With --mirror the records are changes, and writers meet on their keys. Prints a line of JSON.
+Exits 1 if a record is lost or doubled.
 """
 
 import argparse
@@ -33,6 +34,22 @@ LOST_ANSWERS = [
     {"do": "reset", "rate": 0.03},
 ]
 
+# C deletes, B leaves v as it is, and one in five goes to an old row. A key spans partitions.
+AS_CHANGES = """if .type then . + {id: (.n / (if .n % 5 == 0 then 18 else 9 end) | floor)}
+  + {_seq: ("0000000000\\(.n)" | .[-10:]), _op: (if .type == "C" then "delete" else "upsert" end)}
+  + if .type == "B" then {_unchanged: ["v"]} else {v: .n} end else . end"""
+
+
+def mirrored(messages):
+    """The model of AS_CHANGES: each row's table, n and v."""
+    rows = {}
+    for m in sorted((m for m in messages if m.type), key=lambda m: m.n):
+        key = m.n % FOLDERS, m.n // (9 if m.n % 5 else 18)
+        old = rows.pop(key, (None,) * 3)
+        if m.type != "C":
+            rows[key] = key[0], m.n, old[2] if m.type == "B" else m.n
+    return rows.values()
+
 
 class Lake:
     def __init__(self, options):
@@ -53,10 +70,13 @@ class Lake:
         sink = ["iceberg-put", *self.catalog, "--dead", "dead", "--max-records", "300"]
         sink += ["--keep-snapshots", "20", "--partition-by", "bucket(2,n)", self.stem + "{k}"]
         sink += ["--no-ledger"] * self.options.no_ledger
+        stages = [["json-decode", "--typed"], sink]
+        if self.options.mirror:
+            stages[1:] = [["field-edit", "--jq", AS_CHANGES], [*sink, "--key", "id"]]
         return self.spawn(
             *["kconsume", "-G", self.options.topic, "-t", self.options.topic, "--every", "300ms"],
             *["-X", "session.timeout.ms=6000", "-X", "heartbeat.interval.ms=500", *more],
-            *["--into", f"json-decode --typed | {shlex.join(sink)}"],
+            *["--into", " | ".join(map(shlex.join, stages))],
         )
 
     def java(self, verb, table):
@@ -130,9 +150,10 @@ class Lake:
 
     def judge(self):
         messages = [message for partition in self.topic.log.partitions for message in partition]
-        wanted = collections.Counter((m.n % FOLDERS, m.n) for m in messages if m.type)
+        appended = ((m.n % FOLDERS, m.n, None) for m in messages if m.type)
+        wanted = collections.Counter(mirrored(messages) if self.options.mirror else appended)
         stored = collections.Counter(
-            (k, row["n"])
+            (k, row["n"], row.get("v"))
             for k, table in enumerate(self.tables)
             for row in self.java("rows", table).json()
             if row["type"]
@@ -150,6 +171,7 @@ def main():
     parser.add_argument("--faults", type=int, required=True)
     parser.add_argument("--gateway", help="the stand-in before the servlet; else a directory")
     parser.add_argument("--spark", metavar="COMMAND", help="the other engine, in place of Java")
+    parser.add_argument("--mirror", action="store_true")
     parser.add_argument("--no-ledger", action="store_true", help="to see the check fail")
     lake = Lake(parser.parse_args())
     with ThreadPoolExecutor() as pool:

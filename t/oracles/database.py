@@ -8,6 +8,8 @@ tables        their names
 source TABLE  a query for its rows as JSON, which the database itself spells
 mirror TABLE  the select list for the same columns of its mirror. ALTER TABLE sends no rows, so a
               renamed column is looked for under its old names too, until `snapshot` has been said.
+lake TABLE SCHEMA  the same for rows of an Iceberg table on standard input. A column may also be
+              under NAME_TYPE, and is JSON text where the BigQuery SCHEMA says JSON.
 """
 
 import datetime
@@ -236,6 +238,19 @@ def mirror(name):
     return ", ".join(f"COALESCE({', '.join(olds)}) AS {c}" for c, olds in names.items())
 
 
+def print_lake_rows(name, schema):
+    table = tables[name]
+    documents = {c["name"] for c in json.loads(Path(schema).read_text()) if c["type"] == "JSON"}
+    for line in sys.stdin:
+        found = {c.split("_")[0]: v for c, v in json.loads(line).items() if v not in (None, [])}
+        row = {}
+        for column in table["key"] | table["columns"]:
+            olds = [found[c] for c in [column, *table["was"].get(column, [])] if c in found]
+            v = olds[0] if olds else None
+            row[column] = json.loads(v) if column in documents and isinstance(v, str) else v
+        print(json.dumps(row))
+
+
 def statements():
     if IS_MYSQL:
         yield "CREATE DATABASE IF NOT EXISTS shop; USE shop; SET time_zone = '+00:00'"
@@ -251,6 +266,8 @@ if COMMAND == "tables":
     print(*tables, sep="\n")
 elif COMMAND == "mirror":
     print(mirror(*OPERANDS))
+elif COMMAND == "lake":
+    print_lake_rows(*OPERANDS)
 elif COMMAND == "snapshot":
     tables = {name: table | {"was": {}} for name, table in tables.items()}
 else:

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Whole databases, mirrored by the two commands of bq-mirror(1) while they change: real PostgreSQL,
-# MySQL, Debezium and Kafka, and the stand-in for BigQuery. $SEED picks another history.
+# MySQL, Debezium and Kafka, and the stand-in for BigQuery. iceberg-put mirrors them too, for Java,
+# PyIceberg and ClickHouse to read. $SEED picks another history.
 . "$(dirname "$0")/../lib/services.sh"
 # shellcheck source=../lib/bigquery.sh
 . "$T/lib/bigquery.sh"
@@ -9,6 +10,8 @@
 use_private_service postgres
 use_private_service mysql
 use_avro_converter
+use_service iceberg
+readers_python=$(use_python iceberg && echo "$PYTHON")
 export WAIT_SECONDS=${WAIT_SECONDS:-240}
 prefix=$(unique_name db)
 
@@ -60,17 +63,37 @@ mirror() {
 	done
 }
 
-is_staged() {
+# has_no_lag CONNECTOR SERVICE
+has_no_lag() {
 	sleep 0.3
-	kill -0 "$(cat "$1.pid")" || { tail "$1.log" >&2 && exit 1; }
-	klag -G "$prefix-$1" -t "^$prefix-$1\\." | jq -se 'length > 0 and all(.lag == 0)' >/dev/null
+	kill -0 "$(cat "$2.pid")" || { tail "$2.log" >&2 && exit 1; }
+	klag -G "$prefix-$2" -t "^$prefix-$1\\." | jq -se 'length > 0 and all(.lag == 0)' >/dev/null
+}
+
+# mend_lake CONNECTOR: Iceberg cannot widen a column past 38 digits. Does what the dead letters say.
+mend_lake() {
+	local message
+	while [ -d "$1.dead" ]; do
+		mv "$1.dead" letters
+		gcs-cat letters/_dead/ | jq -r ._pipe.error.message | sort -u >messages
+		while read -r message; do
+			grep -E 'is (decimal.*|int64) in the table and string in the record' <<<"$message"
+			dlq-retry --message "${message//[()]/.}" letters | eval "field-edit $(grep -oE -- "--rename [^ ]+" <<<"$message")" |
+				iceberg-put --no-ledger --dead "$1.dead" "$1.lake/{_pipe.table}" >/dev/null
+		done <messages
+		rm -r letters
+	done
 }
 
 # come_to_rest N
 come_to_rest() {
 	catch_up "$1"
 	stop_connect
-	for connector in "${!database[@]}"; do wait_until is_staged "$connector"; done
+	for connector in "${!database[@]}"; do
+		wait_until has_no_lag "$connector" "$connector"
+		wait_until has_no_lag "$connector" "$connector-lake"
+		mend_lake "$connector"
+	done
 	mirror
 }
 
@@ -86,14 +109,41 @@ differences() {
 	return $status
 }
 
-start_staging() {
+# lake_differences CONNECTOR READER...: ClickHouse cannot tell an empty list from null.
+lake_differences() {
+	local from=${database[$1]} table copy reader status=0
+	for table in $(life "$from" tables); do
+		copy=${schema[$1]}_$table
+		life "$from" source "$table" | "${from}_run" | sed 's/": \[\]/": null/g' >source.rows
+		bq-run --schema "$1.$copy" >schema.json
+		iceberg-cat "$1.lake/$copy" >"$1.lake/$copy.iceberg-cat"
+		for reader in "${@:2}"; do
+			life "$from" lake "$table" schema.json <"$1.lake/$copy.$reader" >mirror.rows
+			row-diff --key id --schema schema.json source.rows mirror.rows || status=1
+		done
+	done
+	return $status
+}
+
+all_read_lakes_as_sources() {
+	local tables=(*.lake/*/)
+	"$readers_python" "$T/oracles/iceberg_readers.py" "${tables[@]%/}"
+	for connector in "${!database[@]}"; do lake_differences "$connector" Java PyIceberg ClickHouse; done
+}
+
+# serve CONNECTOR SERVICE SINK
+serve() {
 	local first
+	first=$([ "$1" != avro ] || echo "avro-decode --key --typed |")
+	test_spawn kconsume -G "$prefix-$2" -t "^$prefix-$1\\." --every 1s \
+		-X topic.metadata.refresh.interval.ms=1000 --into "$first cdc-unwrap --typed | $3" 2>"$2.log"
+	echo $! >"$2.pid"
+}
+
+start_services() {
 	for connector in "${!database[@]}"; do
-		first=$([ "$connector" != avro ] || echo "avro-decode --key --typed |")
-		test_spawn kconsume -G "$prefix-$connector" -t "^$prefix-$connector\\." --every 1s \
-			-X topic.metadata.refresh.interval.ms=1000 \
-			--into "$first cdc-unwrap --typed | bq-write --create '${connector}_staging.{_pipe.table}'" 2>"$connector.log"
-		echo $! >"$connector.pid"
+		serve "$connector" "$connector" "bq-write --create '${connector}_staging.{_pipe.table}'"
+		serve "$connector" "$connector-lake" "iceberg-put --dead $connector.dead '$connector.lake/{_pipe.table}' >/dev/null"
 	done
 }
 
@@ -101,7 +151,7 @@ test_expect_success 'the databases change while Debezium is stopped, killed and 
 	on_both create
 	connect
 	catch_up 1
-	start_staging
+	start_services
 	on_both live 1
 	stop_connect
 	connect
@@ -120,6 +170,10 @@ test_expect_success 'each mirror equals its source, and no change is a dead lett
 		differences $connector
 		test_expect_code 22 bq_table ${connector}_staging._dead
 	done
+'
+
+test_expect_success 'so does each Iceberg table' '
+	all_read_lakes_as_sources
 '
 
 test_expect_success 'that history had resent changes, truncates, large values left out, and widened columns' '
@@ -145,6 +199,8 @@ test_expect_success 'after a lost slot and a lost binlog, a new snapshot leaves 
 	for connector in "${!database[@]}"; do
 		test_expect_code 1 differences $connector >found
 		jq -r .diff found | sort -u | test_lines extra
+		test_expect_code 1 lake_differences $connector iceberg-cat >found
+		jq -r .diff found | sort -u | test_lines extra
 	done
 '
 
@@ -154,6 +210,11 @@ test_expect_success 'after the sweep each mirror equals its source again' '
 		differences $connector
 		test_expect_code 22 bq_table ${connector}_staging._dead
 	done
+'
+
+test_expect_success 'and so does each Iceberg table' '
+	iceberg-compact --sweep *.lake/*/
+	all_read_lakes_as_sources
 '
 
 test_done

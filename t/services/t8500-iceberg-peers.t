@@ -28,6 +28,10 @@ for maker in own foreign; do
 	sed 's/^/# /' seen
 done
 
+test_expect_success 'all read a mirror to the rows of the model, after each batch of a random history' '
+	BATCHES=5 "$PYTHON" "$T/sql/iceberg_histories.py" Java,PyIceberg,ClickHouse
+'
+
 test_expect_success 'position deletes are applied, and compaction takes them away' '
 	t=$space.deletes
 	numbers 0 6 ".k = .n % 2" | put --max-records 6 --partition-by k $t
@@ -73,7 +77,25 @@ test_expect_success 'equality deletes outlive a compaction, and iceberg-cat refu
 	test_lines <rows
 '
 
-test_expect_success 'so it does files in Avro, and format 3' '
+test_expect_success 'no change is applied beside them' '
+	changes "u 1 {n: 0}" | test_expect_code 1 put --no-ledger --key n $space.equal 2>err
+	test_grep "$space.equal: .*equality deletes, as in .*parquet" err
+'
+
+test_expect_success 'a mirror takes in what Java has deleted, doubled and renamed' '
+	t=$space.shared with="--max-deleted 100"
+	apply $t "u 1 {id: range(6), n: 0}"
+	java delete-position $t 0
+	java delete-position $t 1
+	java append $t "[{\"id\":2,\"n\":7},{\"id\":2,\"n\":8}]"
+	apply $t "u 2 {id: 2, n: 2}" "u 2 {id: 1, n: 1}" "d 2 {id: 3}"
+	files_of $t | test_lines "data 2" "data 6" "position 4"
+	java rename $t "[\"id\",\"key\"]"
+	changes "u 3 {key: 4, n: 4}" | put --no-ledger $t
+	both_hold $t 0 1 2 4
+'
+
+test_expect_success 'iceberg-cat refuses files in Avro, and format 3' '
 	t=$space.avro
 	numbers 0 0 | put $t
 	java append-avro $t "[{\"n\":1}]"

@@ -36,4 +36,24 @@ test_expect_success 'and every call to the catalog' '
 	test "$(<calls)" -gt 8
 '
 
+test_expect_success 'a batch of changes shows whole or not at all, whichever call to the bucket fails' '
+	use_s3_standin
+	with="--max-deleted 50" nth=0
+	while true; do
+		nth=$((nth + 1)) t=s3://bucket/m$nth
+		set_faults s3
+		apply $t "u 1 {id: range(9), v: 1}" "d 2 {id: 0}"
+		apply $t "d 3 {id: 1}"
+		batch=("u 1 {id: 0, v: 1}" "u 4 {id: 2, _unchanged: [\"v\"]}" "d 4 {id: 3}")
+		set_faults s3 "{\"nth\":$nth,\"do\":\"late-503\"}"
+		MILLRACE_RETRY=0 apply $t "${batch[@]}" 2>/dev/null || true
+		was_requested s3 late-503 || break
+		set_faults s3
+		mirrored $t "[.id, .v, ._seq[-1:]] | select(.[0] < 4)" | xargs | test_grep "^(\[2,1,1\] \[3,1,1\]|\[2,1,4\])$" -
+		apply $t "${batch[@]}"
+		mirrored $t ".id * 10 + .v" | test_lines 21 41 51 61 71 81
+	done
+	test $nth -gt 15
+'
+
 test_done

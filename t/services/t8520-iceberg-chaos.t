@@ -27,6 +27,13 @@ test_expect_success 'nor in a directory' '
 '
 sed 's/^/# /' result
 
+test_expect_success 'a mirror in the catalog ends with the newest row of each key' '
+	start_standin gateway iceberg_catalog.py --upstream "$ICEBERG_CATALOG"
+	chaos --mirror --gateway "$(<gateway.url)"
+	jq -e ".[\"compactor runs\"] > 0 and .[\"lost answers\"] > 0 and .[\"foreign expiries\"] > 0" result
+'
+sed 's/^/# /' result
+
 test_expect_success 'the same check finds doubles without the accounts' '
 	CHAOS_SPARK= test_expect_code 1 chaos --no-ledger --faults 1 --records 100
 	jq -e ".doubled > 0" result
