@@ -5,7 +5,7 @@ import os
 import shlex
 import subprocess
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from confluent_kafka import Producer
 
 from ..bench import PEERS, Bench, output_of
 from ..decoders import pb_decode_command
-from ..measure import BenchError, Command, Contender, Cost
+from ..measure import BenchError, Command, Contender, Cost, family, family_cpu_seconds
 from ..report import print_comparison
 from ..rows import Digest, digest
 from ..workload import Workload
@@ -23,14 +23,6 @@ INTERVAL_SECONDS = 10
 WARM_UP_ROUNDS = 2
 PATIENCE_SECONDS = 300
 SAMPLE_RECORDS = 1000
-
-
-def family(pid: int) -> Iterator[int]:
-    yield pid
-    with suppress(OSError):
-        for task in Path(f"/proc/{pid}/task").iterdir():
-            for child in (task / "children").read_text().split():
-                yield from family(int(child))
 
 
 class Service:
@@ -48,9 +40,7 @@ class Service:
         bench.callback(self.process.terminate)
 
     def cpu_seconds(self) -> float:
-        """With those of the children that it has waited for."""
-        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(") ")[2].split()
-        return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+        return family_cpu_seconds(self.process.pid)
 
     def peak_bytes(self) -> int:
         total = 0

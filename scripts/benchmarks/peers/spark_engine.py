@@ -1,0 +1,35 @@
+"""usage: spark_engine.py CATALOG. Answers each line: upsert TABLE FILE, or scan TABLE."""
+
+import os
+import sys
+
+from pyspark.sql import SparkSession
+
+SETTINGS = {
+    "spark.sql.catalog.lake": "org.apache.iceberg.spark.SparkCatalog",
+    "spark.sql.catalog.lake.type": "rest",
+    "spark.sql.catalog.lake.uri": sys.argv[1],
+    "spark.sql.catalog.lake.cache-enabled": "false",
+    "spark.sql.catalog.lake.rest-metrics-reporting-enabled": "false",
+    "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+    "spark.driver.extraClassPath": os.environ["SPARK_ICEBERG_JAR"],
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.memory": "3g",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.sql.shuffle.partitions": "1",
+}
+MERGE = """MERGE INTO lake.{} t USING changes s ON t.id = s.id
+    WHEN MATCHED AND s._seq >= t._seq THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"""
+
+spark = SparkSession.builder.master("local[1]").config(map=SETTINGS).getOrCreate()
+spark.sparkContext.setLogLevel("OFF")
+for line in sys.stdin:
+    verb, name, *files = line.split()
+    table = spark.table(f"lake.{name}")
+    if verb == "scan":
+        table.write.format("noop").mode("overwrite").save()
+    else:
+        spark.read.schema(table.schema).json(files[0]).createOrReplaceTempView("changes")
+        spark.sql(MERGE.format(name))
+    print(flush=True)
