@@ -239,8 +239,8 @@ static void conclude(const struct reset *reset)
 	if (refused && client->is_mock)
 		die("kmock cannot reset a group that has ever had a member");
 	if (refused)
-		die("group %s is live, so nothing is changed; stop what kgroup members lists, and "
-		    "after a kill wait out its session.timeout.ms",
+		die("group %s is live, so nothing is changed; stop what kgroup members lists; a "
+		    "killed or static member stays for its session.timeout.ms",
 		    group);
 	if (!commits->cnt)
 		report("there is nothing to change");
