@@ -5,9 +5,10 @@ Does to $KAFKA_BROKERS, with Confluent's client, what our tools cannot or must n
 
 import itertools
 import os
+import re
 import sys
 
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions
 
 CONFIG = {"bootstrap.servers": os.environ["KAFKA_BROKERS"], "enable.metrics.push": False}
@@ -123,9 +124,15 @@ def topics(file):
 
 
 def mark(group, topic):
-    """Prints the metadata of the group's commit."""
-    consumer = Consumer({**CONFIG, "group.id": group})
-    print(consumer.committed([TopicPartition(topic, 0)], 60)[0].metadata)
+    """Prints the mark in the group's commit. The client's own call reads past the end of it."""
+    settings = {"enable.partition.eof": True, "enable.auto.commit": False}
+    consumer = Consumer({**CONFIG, "group.id": group, **settings})
+    consumer.assign([TopicPartition("__consumer_offsets", 0, OFFSET_BEGINNING)])
+    key = b"".join(len(name).to_bytes(2) + name.encode() for name in (group, topic)) + bytes(4)
+    while not (message := consumer.poll(60)).error():
+        if message.key().endswith(key):
+            latest = message.value()
+    print(re.search(rb"millrace:1[ -~]*", latest)[0].decode())
     consumer.close()
 
 
