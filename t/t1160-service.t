@@ -51,6 +51,7 @@ sorted='partition-path "$route" | log-classify --keep A'
 serve watched spoilt "$sorted | gcs-put 'a\"b'" --max-records 50
 serve stuck spoilt 'partition-path x | { cat >/dev/null; until [ -e go ]; do sleep 0.1; done; }' --every 200ms --stuck-after 2s
 serve many wide 'partition-path "id=n{n}" | gcs-put many' --max-records 510
+serve lake spoilt 'json-decode --typed | iceberg-put "$PWD/data/cars" --partition-by type' --max-records 40
 serve idle quiet cat --every 100ms
 run text spoilt "$sorted | gcs-put text"
 run typed spoilt "json-decode --typed | tee >(iceberg-put $TRASH/lake >/dev/null) | jq -c 'select(.n > 9)' | kproduce -t copy" --log json
@@ -106,6 +107,10 @@ test_expect_success '/metrics adds up all stages and batches, by topic and table
 	test_grep "^last_success_timestamp_seconds.* [0-9]{10}$" metrics
 '
 
+test_expect_success 'an Iceberg table is one series, whatever its partitions' '
+	wait_until shows lake "table_rows_total{group=\"lake\",tool=\"iceberg-put\",table=\"$PWD/data/cars\"} 80"
+'
+
 test_expect_success 'past 500 tables, the rest share a series' '
 	wait_until logged many batch
 	get many /metrics | grep ^millrace_table_rows >tables
@@ -116,7 +121,7 @@ test_expect_success 'past 500 tables, the rest share a series' '
 test_expect_success '/healthz fails while a stage stalls, which is logged, and recovers with it' '
 	wait_until shows stuck "member_lag_messages{group=\"stuck\",topic=\"spoilt\"} 100"
 	wait_until answers 503 stuck /healthz
-	wait_until logged stuck stuck
+	wait_until grep -q "waiting for the command.*\"event\":\"stuck\"" stuck.err
 	touch go
 	wait_until answers 200 stuck /healthz
 '
@@ -181,6 +186,14 @@ test_expect_success 'a command that bash cannot parse is refused before any mess
 test_expect_success 'passwords are not in the environment, the descriptors or the directory of a stage' '
 	test_grep "^KAFKA_BROKERS=" secret.out
 	test_no_grep "hunter2|memfd" secret.out
+'
+
+test_expect_success 'a stage that cannot get at them says so, and does without under -F' '
+	export "$(grep ^MILLRACE_KAFKA= secret.out)"
+	echo one | test_expect_code 1 kproduce -t copy 2>err
+	test_grep "cannot get Kafka.s passwords from kconsume; .* give -F FILE" err
+	echo client.id=own >own.conf
+	echo one | kproduce -t copy -F own.conf
 '
 
 test_expect_success '--key prints the messages with one of those keys, and -c counts them' '

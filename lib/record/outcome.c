@@ -96,7 +96,17 @@ static bool is_time_partition(struct slice folder)
 		      : folder.len && strspn(folder.data, "0123456789-") == folder.len;
 }
 
-void outcome_count_object(const char *url, int64_t rows)
+/* Iceberg's files lie in LOCATION/data/, and below that every folder has a "=". */
+static const char *iceberg_location_end(const char *url)
+{
+	const char *last = NULL;
+
+	for (const char *at = url; (at = strstr(at, "/data/")); at++)
+		last = at;
+	return last;
+}
+
+static const char *timeless_folder_end(const char *url)
 {
 	const char *scheme = strstr(url, "://");
 	const char *end = strchrnul(scheme ? scheme + 3 : url, '/');
@@ -104,7 +114,15 @@ void outcome_count_object(const char *url, int64_t rows)
 	for (const char *next; *end && (next = strchr(end + 1, '/')); end = next)
 		if (is_time_partition((struct slice){end + 1, next - end - 1}))
 			break;
-	outcome_count_rows(slice_without_suffix((struct slice){url, end - url}, "/data"), rows);
+	return end;
+}
+
+void outcome_count_object(const char *url, int64_t rows)
+{
+	const char *end = strcmp(tool_name, "iceberg-put") == 0 ? iceberg_location_end(url) : NULL;
+
+	end = end ? end : timeless_folder_end(url);
+	outcome_count_rows((struct slice){url, end - url}, rows);
 }
 
 static void read_one(struct outcomes *outcomes, const char *name)

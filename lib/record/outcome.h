@@ -9,7 +9,7 @@
 void outcome_set_tally(const struct tally *tally);
 void outcome_count_rows(struct slice table, int64_t rows);
 
-/* Counts an object's rows for its table: its folder, without "data" or partitions of time. */
+/* Counts an object's rows for its table: Iceberg's location, or the folder above any time. */
 void outcome_count_object(const char *url, int64_t rows);
 
 struct outcome {
