@@ -1,16 +1,15 @@
 #!/usr/bin/env bash
-# What log tables take from Google's documentation alone. The files are left in your bucket, under
-# the dataset's name. MILLRACE_CLOUD_CONNECTION may name a BigLake connection that can read it.
+# What log tables take from Google's documentation alone. No stand-in reads files; t/t5210 has a model.
 if [ -z "${MILLRACE_CLOUD_BUCKET:-}" ]; then
-	echo "1..0 # SKIP set MILLRACE_CLOUD_BUCKET"
+	echo "1..0 # SKIP MILLRACE_CLOUD_BUCKET is not set"
 	exit
 fi
-. "$(dirname "$0")/account.sh"
+. "$(dirname "$0")/bigquery.sh"
 # shellcheck source=t/lib/codec.sh
 . "$T/lib/codec.sh"
 # shellcheck source=t/lib/shapes.sh
 . "$T/lib/shapes.sh"
-url=gs://$MILLRACE_CLOUD_BUCKET/$DATASET
+scratch_in "gs://$MILLRACE_CLOUD_BUCKET"
 
 # store_in TYPE DAY [OPTION]...
 store_in() {
@@ -79,6 +78,30 @@ test_expect_success 'a bad JSON row stops its type alone, unless --max-bad-recor
 	pick d_loaded id | test_lines 2
 	load 1 --schema-dir schemas --max-bad-records 1
 	pick c_loaded id | test_lines 1
+'
+
+test_asking 'a variable of a script prunes the days of an external table' '
+	mkdir pruned
+	echo "[{\"name\":\"id\",\"type\":\"INT64\"}]" >pruned/E.json
+	echo "{\"id\":1}" | store_in E 1
+	bq-table-sql logs --from "$url" --dataset "$DATASET" --type E --schema-dir pruned | bq-run
+	echo "{\"id\":\"fails any query that reads it\"}" | store_in E 2
+	billed "one day of files" <<-END
+		DECLARE _day DATE DEFAULT "2026-01-01";
+		SELECT id FROM $DATASET.e_files WHERE ymd BETWEEN _day AND _day
+	END
+	test_lines "{\"id\":1}" <rows
+	test_expect_code 1 bq-run <<<"SELECT id FROM $DATASET.e_files"
+'
+
+test_expect_success 'a DATETIME in Parquet is one in the copy and in the external table, with its list of columns' '
+	mkdir local
+	echo "[{\"name\":\"id\",\"type\":\"INT64\"},{\"name\":\"seen\",\"type\":\"DATETIME\"}]" >local/F.json
+	for day in 1 2; do
+		echo "{\"id\":$day,\"seen\":\"2026-01-01T02:03:04\"}" | store_in F $day --format parquet --schema local/F.json
+	done
+	load 1 --type F
+	pick f "seen = DATETIME \"2026-01-01 02:03:04\"" | test_lines "true true"
 '
 
 if [ -n "${MILLRACE_CLOUD_CONNECTION:-}" ]; then

@@ -1,6 +1,10 @@
 #!/usr/bin/env bash
 # bq-run and bq-write against Google's service.
-. "$(dirname "$0")/account.sh"
+if [ -n "${BIGQUERY_EMULATOR_HOST:-}" ]; then
+	echo "1..0 # SKIP t/services/t7500 has what an emulator can answer"
+	exit
+fi
+. "$(dirname "$0")/bigquery.sh"
 
 # shellcheck source=t/lib/bigquery_checks.sh
 . "$T/lib/bigquery_checks.sh"

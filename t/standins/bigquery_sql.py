@@ -37,7 +37,7 @@ struct_types, views, table_extras = {}, {}, {}
 # In this order, on text in which each quoted string or name is «its number».
 RULES = [
     # Tables
-    (r" OPTIONS \(description = «\d+»\)", ""),
+    (r" OPTIONS \((description = «\d+»|default_table_expiration_days = \d+)\)", ""),
     (r"(?m)^ *(PARTITION BY ymd$|CLUSTER BY |OPTIONS ).*|^PARTITION BY .*", ""),
     (
         r"(?s)CREATE OR REPLACE TABLE («\d+») (\(.*\))\s+AS (SELECT.*)",

@@ -70,3 +70,9 @@ CREATE FUNCTION field_paths(dataset text) RETURNS TABLE (table_name name) LANGUA
   )
   SELECT owner FROM paths WHERE is_field
 $$;
+
+CREATE FUNCTION generate_array(first bigint, last bigint) RETURNS bigint[]
+RETURN ARRAY(SELECT generate_series(first, last));
+CREATE FUNCTION date_from_unix_date(days bigint) RETURNS date RETURN DATE '1970-01-01' + days::int;
+CREATE FUNCTION to_hex(bytes bytea) RETURNS text RETURN encode(bytes, 'hex');
+CREATE FUNCTION rand() RETURNS float8 RETURN random();

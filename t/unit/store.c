@@ -1,6 +1,7 @@
 /*
  * What every kind of store must do. With no argument it tests a new directory; the shell tests give
- * it the URL of an empty prefix, or "URL put NAME" to store stdin, a file, as one object.
+ * it the URL of an empty prefix, or "URL put NAME" to store stdin, a file, as one object, or
+ * "URL clear" to delete all that is there.
  */
 #include "store/store.h"
 
@@ -222,6 +223,21 @@ static int put_stdin(const char *name)
 	return puts(statuses[status]) < 0;
 }
 
+static bool delete_listed(void *is_cleared, const char *name, const struct object_info *info)
+{
+	(void)info;
+	return *(bool *)is_cleared = store_delete(store, name, &err) == STORE_OK;
+}
+
+static int clear(void)
+{
+	bool is_cleared = true;
+
+	if (store_list(store, "", delete_listed, &is_cleared, &err) != STORE_OK || !is_cleared)
+		die("%s", err.message);
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	char *directory = xformat("%s/millrace-store.XXXXXX", env_text("TMPDIR") ?: "/tmp");
@@ -230,6 +246,8 @@ int main(int argc, char **argv)
 	free(directory);
 	if (!store)
 		die("%s", err.message);
+	if (argc == 3 && strcmp(argv[2], "clear") == 0)
+		return clear();
 	if (argc == 4)
 		return put_stdin(argv[3]);
 	test_writes();
