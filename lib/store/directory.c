@@ -248,6 +248,7 @@ struct store *directory_open(const char *path, struct error *err)
 		return NULL;
 	}
 	directory = NEW(struct directory);
-	*directory = (struct directory){.store = {&ops, root}, .lock = PTHREAD_MUTEX_INITIALIZER};
+	*directory = (struct directory){.store = {.ops = &ops, .url = root},
+					.lock = PTHREAD_MUTEX_INITIALIZER};
 	return &directory->store;
 }
