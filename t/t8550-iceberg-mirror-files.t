@@ -65,7 +65,7 @@ test_expect_success 'with an index, random keys read no file twice; losing it co
 	for n in 0 1; do apply $t "u 1 {id: (range(100) | . * 2 + $n), v: 1}"; done
 	reads_of apply $t "u 0 {id: 50}" | test_lines 1
 	reads_of apply $t "u 0 {id: (60, 61)}" | test_lines 0
-	truncate -s -4 run/*/*
+	truncate -s -4 run/keys-*/*
 	reads_of apply $t "u 2 {id: (70, 71), v: 2}" | test_lines 2
 	rm -r run
 	apply $t "u 3 {id: (71, 72), v: 3}"
