@@ -170,6 +170,20 @@ test_expect_success 'the advice for plain rows, another key and a reserved name 
 	mirrored guarded .v | test_lines 2 3 4
 '
 
+test_expect_success 'a part of the key that the source has renamed is not taken for null' '
+	changes "u 1 {id: 1, part: 1}" | put --no-ledger --key id,part pairs
+	changes "u 2 {id: 1, piece: (2, 3)}" | put --no-ledger --key id,part --dead renamed pairs 2>err
+	test_grep "lacks its key column part; .*field-edit --rename" err
+	dlq-retry renamed | field-edit --rename piece=part | put --no-ledger pairs
+	mirrored pairs .part | test_lines 1 2 3
+'
+
+test_expect_success 'an unchanged column is kept in any spelling, and under a name like those of --meta' '
+	apply spelt "u 1 {id: 1, Doc: 1, _kafka_value: 2}"
+	changes "u 2 {id: 1, _unchanged: [\"doc\", \"_kafka_value\"]}" | jq -c "del(._pipe)" | put --no-ledger spelt
+	mirrored spelt "[.Doc, ._kafka_value]" | test_lines "[1,2]"
+'
+
 test_expect_success 'changes without a shape need a key, and a table or --schema' '
 	echo "[{\"name\":\"id\",\"type\":\"INT64\"},{\"name\":\"v\",\"type\":\"INT64\",\"mode\":\"REQUIRED\"}]" >schema.json
 	changes "u 1 {id: (1, 2), v: 1}" "d 2 {id: 1}" | jq -c "del(._pipe)" >untyped

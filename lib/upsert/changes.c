@@ -154,10 +154,11 @@ static bool check_same_key(const struct strings *own, const struct strings *key,
 	for (size_t i = 0; is_same && i < key->count; i++)
 		is_same = lists(own, own->count, key->items[i]);
 	if (!is_same)
-		error_set(err,
-			  "the table's key is %s, and this change's is %s; to go on by the old "
-			  "one, name it with --key, or else mirror into a new table",
-			  spell(&ours, own), spell(&theirs, key));
+		error_set(
+			err,
+			"the table's key is %s, and this change's is %s; if the old one still "
+			"tells its rows apart, name it with --key, or else mirror into a new table",
+			spell(&ours, own), spell(&theirs, key));
 	buf_free(&ours);
 	buf_free(&theirs);
 	return is_same;
@@ -183,6 +184,19 @@ static bool check_columns(const struct column *table, const struct strings *key,
 				    "the table requires the column %s, and a mirror can require "
 				    "only its key; make it optional with another engine",
 				    table->fields.items[i].name);
+	return true;
+}
+
+/* Every record of a shape that lacks a part of the key would have null there, and pass for another.
+ */
+static bool check_shape(const struct shape *shape, const struct strings *key, struct error *err)
+{
+	for (size_t i = 0; shape && i < key->count; i++)
+		if (!column_find(&shape->table, slice_of(key->items[i])))
+			return fail(err,
+				    "the change lacks its key column %s; if the source has renamed "
+				    "it, put field-edit --rename before the sink",
+				    key->items[i]);
 	return true;
 }
 
@@ -219,7 +233,8 @@ static enum row_fate settle_key(struct changes *changes, const struct record *re
 			  "or to keep each change as a row of its own, --append");
 		fate = ROW_FAILED;
 	} else if ((!own->count || check_same_key(own, &key, err)) &&
-		   check_columns(&changes->rows->planned, &key, err)) {
+		   check_columns(&changes->rows->planned, &key, err) &&
+		   check_shape(shape, &key, err)) {
 		for (size_t i = own->count; i < key.count; i++)
 			LIST_PUSH(own, xstrdup(key.items[i]));
 		changes->checked_shape = shape;
@@ -242,14 +257,19 @@ static bool add_names(const struct changes *changes, const struct record *rec, s
 		      struct error *err)
 {
 	const struct value *list = record_member(rec, SLICE("_unchanged"));
+	const struct column *table = &changes->rows->planned;
 	const struct strings *key = &changes->mirror.key;
 
 	if (!value_is(list, VALUE_ARRAY))
 		return true;
 	json_each_item(item, list) {
+		struct slice name = value_text(item, &scratch);
+		/* Without a shape, a name matches in any case. */
+		const struct column *column =
+			column_named(table, name) ? NULL : column_find(table, name);
 		size_t start = out->len;
 
-		buf_add_slice(out, value_text(item, &scratch));
+		buf_add_slice(out, column ? slice_of(column->name) : name);
 		buf_add_char(out, '\0');
 		if (lists(key, key->count, out->data + start))
 			return fail(err, "the source has left out the key column %s, as too large",

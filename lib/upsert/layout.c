@@ -18,28 +18,31 @@ static bool find_own(struct layout *layout, const char *name, enum column_type t
 		    name, column_type_name(type));
 }
 
-bool layout_make(struct layout *layout, const struct column *table,
-		 const struct parquet_schema *schema, const struct lake_mirror *mirror,
-		 const struct parquet_blend *packers, struct error *err)
+static void mark_newest(struct layout *layout, const char *const *names, size_t count)
 {
-	struct own_leaves *own = &layout->own;
-
-	*layout = (struct layout){
-		table, schema, .roles = xcalloc(table->fields.count + 1, sizeof(*layout->roles))};
-	for (size_t i = 0; i < table->fields.count; i++) {
-		struct slice name = slice_of(table->fields.items[i].name);
-
-		map_entry(&layout->by_name, name)->value = &schema->root.children.items[i];
-		if (slice_starts(name, "_kafka_"))
-			layout->roles[i] = ROLE_NEWEST;
-	}
-	for (size_t i = 0; i < mirror->key.count; i++) {
-		const struct parquet_node *node =
-			map_get(&layout->by_name, slice_of(mirror->key.items[i]));
+	for (size_t i = 0; i < count; i++) {
+		const struct parquet_node *node = map_get(&layout->by_name, slice_of(names[i]));
 
 		if (node)
 			layout->roles[number_of(layout, node)] = ROLE_NEWEST;
 	}
+}
+
+bool layout_make(struct layout *layout, const struct column *table,
+		 const struct parquet_schema *schema, const struct lake_mirror *mirror,
+		 const struct parquet_blend *packers, struct error *err)
+{
+	static const char *const meta[] = {"_kafka_topic", "_kafka_partition", "_kafka_offset",
+					   "_kafka_ts"};
+	struct own_leaves *own = &layout->own;
+
+	*layout = (struct layout){
+		table, schema, .roles = xcalloc(table->fields.count + 1, sizeof(*layout->roles))};
+	for (size_t i = 0; i < table->fields.count; i++)
+		map_entry(&layout->by_name, slice_of(table->fields.items[i].name))->value =
+			&schema->root.children.items[i];
+	mark_newest(layout, meta, COUNT(meta));
+	mark_newest(layout, mirror->key.items, mirror->key.count);
 	for (size_t i = 0; i < packers->packers.count; i++)
 		LIST_PUSH(&layout->repackers,
 			  parquet_repacker_of(parquet_packer_schema(packers->packers.items[i]),

@@ -4,8 +4,8 @@
 #include "lake/objects.h"
 
 struct upsert_output {
-	struct buf
-		row; /* append the entries of the table's schema here, then call output_end_row */
+	/* Append the entries of the table's schema here, then call upsert_output_end_row. */
+	struct buf row;
 
 	/* Private. */
 	struct batch batch;
