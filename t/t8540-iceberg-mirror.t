@@ -108,6 +108,18 @@ test_expect_success 'if those are gone it stops, until it is told to forget them
 	mirrored gone .id | test_lines 1 13 2
 '
 
+test_expect_success 'so it does if one is damaged, which it joins to no other' '
+	apply torn "d 5 {id: 1}"
+	printf XXXX | dd of="$(echo torn/_deletes/*)" bs=1 seek=20 conv=notrunc status=none
+	for change in "u 4 {id: 1}" "d 6 {id: 2}"; do
+		test_expect_code 1 apply torn "$change" 2>err
+		test_grep "_deletes/.*zstd.*--forget-deletes" err
+	done
+	with=--forget-deletes apply torn "d 6 {id: 2}"
+	apply torn "u 4 {id: (1, 2)}"
+	mirrored torn .id | test_lines 1
+'
+
 test_expect_success 'after a rollback, the replayed delete and truncate take their rows again' '
 	apply back "u 1 {id: 1}" "u 3 {id: (2, 3)}"
 	apply back "t 2" "d 4 {id: 2}"

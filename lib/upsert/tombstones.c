@@ -20,28 +20,6 @@ void tombstones_add(struct new_tombstones *added, struct key_hash hash, const st
 		added->newest = *seq;
 }
 
-static bool fetch(struct tombstone_reading *reading, struct buf *out, struct error *err)
-{
-	const struct tombstone_file *file = reading->file;
-	size_t start = out->len;
-	enum store_status status = files_get(reading->table->stored->files, file->path, out, err);
-
-	if (status == STORE_OK)
-		return (int64_t)(out->len - start) == file->size ||
-		       fail(err, "%s: damaged: its size is not as the table says", file->path);
-	out->len = start;
-	if (status != STORE_MISSING)
-		return false;
-	error_set(err,
-		  "%s is gone, so a change that is older than one of its deletes can bring a row "
-		  "back%s",
-		  file->path,
-		  reading->forgets ? "" : "; to go on all the same, give --forget-deletes");
-	if ((reading->is_gone = reading->forgets))
-		report("%s", err->message);
-	return false;
-}
-
 static bool take_half(const char *digits, uint64_t *half)
 {
 	char text[HALF_DIGITS + 1] = {0}, *end;
@@ -58,6 +36,47 @@ static bool take_line(void *writer, const struct object_line *line, struct error
 	    !take_half(line->text.data + HALF_DIGITS, &hash.low))
 		return fail(err, "damaged: line %lld is no delete", (long long)line->number);
 	return index_add(writer, hash, slice_after(line->text, 2 * HALF_DIGITS + 1), err);
+}
+
+static bool ignore(void *context, struct slice bytes, struct error *err)
+{
+	(void)context, (void)bytes, (void)err;
+	return true;
+}
+
+/* So that a damaged file is joined to no sound one. */
+static bool check_bytes(const struct tombstone_file *file, struct slice bytes, struct error *err)
+{
+	struct decompressor *decompressor = decompressor_new((struct receiver){.take = ignore});
+	bool is_sound = ((int64_t)bytes.len == file->size ||
+			 fail(err, "its size is not as the table says")) &&
+			body_send(body_of(bytes), decompressor_input(decompressor), err) &&
+			decompressor_finish(decompressor, err);
+
+	decompressor_free(decompressor);
+	return is_sound;
+}
+
+static bool fetch(struct tombstone_reading *reading, struct buf *out, struct error *err)
+{
+	const struct tombstone_file *file = reading->file;
+	size_t start = out->len;
+	enum store_status status = files_get(reading->table->stored->files, file->path, out, err);
+	struct error why = {0};
+
+	if (status == STORE_OK && check_bytes(file, slice_after(buf_slice(out), start), &why))
+		return true;
+	out->len = start;
+	if (status != STORE_OK && status != STORE_MISSING)
+		return false;
+	error_set(err,
+		  "%s is %s%s, so a change that is older than one of its deletes can bring a row "
+		  "back%s",
+		  file->path, status == STORE_OK ? "damaged: " : "gone", why.message,
+		  reading->forgets ? "" : "; to go on all the same, give --forget-deletes");
+	if ((reading->is_gone = reading->forgets))
+		report("%s", err->message);
+	return false;
 }
 
 bool tombstones_fill(void *context, struct index_writer *writer, struct error *err)

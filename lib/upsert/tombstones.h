@@ -18,7 +18,7 @@ void tombstones_add(struct new_tombstones *added, struct key_hash hash, const st
 struct tombstone_reading {
 	const struct lake_table *table;
 	const struct tombstone_file *file;
-	bool forgets; /* a file that is gone, with a notice */
+	bool forgets; /* a file that is gone or damaged, with a notice */
 	bool is_gone;
 };
 
