@@ -72,6 +72,20 @@ test_expect_success 'with an index, random keys read no file twice; losing it co
 	mirrored $t .v | uniq -c | xargs | test_lines "197 1 1 2 2 3"
 '
 
+test_expect_success 'an index that is damaged anywhere is made again' '
+	with="--index rotten"
+	apply sound "u 2 {id: range(3), v: 2}"
+	apply sound "u 1 {id: 0}"
+	file=$(echo rotten/*/*)
+	cp "$file" whole
+	for at in $(seq 8 8 "$(stat -c %s whole)"); do
+		head -c 8 /dev/zero | dd of="$file" bs=1 seek=$((at - 8)) conv=notrunc status=none
+		apply sound "u 1 {id: range(3), v: 1}"
+		cp whole "$file"
+	done
+	mirrored sound .v | test_lines 2 2 2
+'
+
 test_expect_success 'without a place for it, none is left in TMPDIR' '
 	mkdir tmp
 	TMPDIR=$PWD/tmp apply share "u 8 {id: 50}"

@@ -1,7 +1,8 @@
 /*
  * An index is a run of segments. Each has a header, its versions' text, a record for each row, and
- * a table: where each bucket of hashes starts, then a slot for each row. A key that is not there
- * touches only the table, which has under five bytes a row.
+ * a table: the buckets of hashes, then a slot for each row. A key that is not there touches only
+ * the table, which has five bytes a row. Each part that a search reads has a checksum of its own,
+ * since a key that is missed would get a second row.
  */
 #include "upsert/index.h"
 
@@ -18,7 +19,7 @@
 #include "bytes/scratch.h"
 #include "lake/mirror.h"
 
-#define MAGIC 0x3173796b6c6c696dU
+#define MAGIC 0x3273796b6c6c696dU
 /* A slot has the row's number, and above that some bits of its hash. */
 #define ROW_BITS 19
 #define MAX_ROWS ((size_t)1 << ROW_BITS)
@@ -34,7 +35,12 @@ struct segment {
 
 struct row_record {
 	struct key_hash hash;
-	uint32_t text_start, text_len;
+	uint32_t text_start, text_len, text_sum;
+	uint32_t sum; /* of all the above */
+};
+
+struct bucket {
+	uint32_t start, sum; /* of its slots */
 };
 
 struct index_writer {
@@ -75,6 +81,23 @@ static uint32_t tag_of(struct key_hash hash)
 	return (uint32_t)hash.high << ROW_BITS;
 }
 
+static uint32_t sum_of(const void *bytes, size_t len)
+{
+	return (uint32_t)XXH3_64bits(bytes, len);
+}
+
+static uint32_t record_sum(const struct row_record *record)
+{
+	return sum_of(record, offsetof(struct row_record, sum));
+}
+
+/* `header_sum` is in it too, so the header needs none of its own. */
+static uint32_t bucket_sum(const struct bucket *bucket, const uint32_t *slots, uint32_t header_sum)
+{
+	return sum_of(slots + bucket->start, (bucket[1].start - bucket->start) * sizeof(*slots)) ^
+	       header_sum;
+}
+
 /* These count from the segment's start. */
 static int64_t records_at(const struct segment *segment)
 {
@@ -88,8 +111,8 @@ static int64_t table_at(const struct segment *segment)
 
 static int64_t size_of(const struct segment *segment)
 {
-	return table_at(segment) +
-	       (int64_t)((bucket_count(segment) + 1 + segment->rows) * sizeof(uint32_t));
+	return table_at(segment) + (int64_t)((bucket_count(segment) + 1) * sizeof(struct bucket) +
+					     segment->rows * sizeof(uint32_t));
 }
 
 static bool put(const struct index_writer *writer, int64_t offset, const void *bytes, size_t len,
@@ -107,22 +130,26 @@ static bool flush_text(struct index_writer *writer, struct error *err)
 		   writer->text.data, len, err);
 }
 
-static uint32_t *make_table(const struct index_writer *writer)
+static struct bucket *make_table(const struct index_writer *writer)
 {
-	size_t buckets = bucket_count(&writer->segment), rows = writer->records.count;
-	uint32_t *starts = xcalloc(buckets + 1 + rows, sizeof(uint32_t));
-	uint32_t *slots = starts + buckets + 1;
+	const struct segment *segment = &writer->segment;
+	size_t count = bucket_count(segment), rows = segment->rows;
+	struct bucket *buckets = xcalloc(size_of(segment) - table_at(segment), 1);
+	uint32_t *slots = (uint32_t *)(buckets + count + 1);
+	uint32_t header_sum = sum_of(segment, sizeof(*segment));
 
 	for (size_t row = 0; row < rows; row++)
-		starts[bucket_of(writer->records.items[row].hash, buckets)]++;
-	for (size_t i = 0; i < buckets; i++)
-		starts[i + 1] += starts[i];
+		buckets[bucket_of(writer->records.items[row].hash, count)].start++;
+	for (size_t i = 0; i < count; i++)
+		buckets[i + 1].start += buckets[i].start;
 	while (rows--) {
 		struct key_hash hash = writer->records.items[rows].hash;
 
-		slots[--starts[bucket_of(hash, buckets)]] = tag_of(hash) | rows;
+		slots[--buckets[bucket_of(hash, count)].start] = tag_of(hash) | rows;
 	}
-	return starts;
+	for (size_t i = 0; i < count; i++)
+		buckets[i].sum = bucket_sum(&buckets[i], slots, header_sum);
+	return buckets;
 }
 
 static bool close_segment(struct index_writer *writer, bool is_last, struct error *err)
@@ -132,7 +159,7 @@ static bool close_segment(struct index_writer *writer, bool is_last, struct erro
 	segment->magic = MAGIC;
 	segment->rows = writer->records.count;
 	segment->is_last = is_last;
-	uint32_t *table = make_table(writer);
+	struct bucket *table = make_table(writer);
 	bool done =
 		flush_text(writer, err) && put(writer, 0, segment, sizeof(*segment), err) &&
 		put(writer, records_at(segment), writer->records.items,
@@ -169,8 +196,11 @@ bool index_add(struct index_writer *writer, struct key_hash hash, struct slice v
 	    !close_segment(writer, false, err))
 		return false;
 	add_version(writer, version);
-	LIST_PUSH(&writer->records,
-		  (struct row_record){hash, writer->segment.text_bytes - version.len, version.len});
+	struct row_record record = {hash, writer->segment.text_bytes - version.len, version.len,
+				    .text_sum = sum_of(version.data, version.len)};
+
+	record.sum = record_sum(&record);
+	LIST_PUSH(&writer->records, record);
 	return writer->text.len < FLUSH_BYTES || flush_text(writer, err);
 }
 
@@ -231,7 +261,8 @@ static bool take_slot(const struct probing *probing, const struct index_query *q
 
 	if (!read_at(probing->fd,
 		     probing->start + records_at(segment) + row * (int64_t)sizeof(record), &record,
-		     sizeof(record)))
+		     sizeof(record)) ||
+	    record.sum != record_sum(&record))
 		return false;
 	if (record.hash.high != query->hash.high || record.hash.low != query->hash.low)
 		return true;
@@ -239,24 +270,28 @@ static bool take_slot(const struct probing *probing, const struct index_query *q
 		hit.version = xcalloc(record.text_len + 1UL, 1);
 	LIST_PUSH(probing->hits, hit);
 	return !hit.version ||
-	       read_at(probing->fd, probing->start + (int64_t)sizeof(*segment) + record.text_start,
-		       hit.version, record.text_len);
+	       (read_at(probing->fd, probing->start + (int64_t)sizeof(*segment) + record.text_start,
+			hit.version, record.text_len) &&
+		record.text_sum == sum_of(hit.version, record.text_len));
 }
 
 static bool probe(const struct probing *probing, const struct index_search *search,
-		  const uint32_t *starts)
+		  const struct bucket *buckets)
 {
-	size_t buckets = bucket_count(&probing->segment);
-	const uint32_t *slots = starts + buckets + 1;
+	const struct segment *segment = &probing->segment;
+	size_t count = bucket_count(segment);
+	const uint32_t *slots = (const uint32_t *)(buckets + count + 1);
+	uint32_t header_sum = sum_of(segment, sizeof(*segment));
 
 	for (size_t i = 0; i < search->count; i++) {
 		const struct index_query *query = &search->queries[i];
-		const uint32_t *bucket = starts + bucket_of(query->hash, buckets);
-		uint32_t tag = tag_of(query->hash);
+		const struct bucket *bucket = buckets + bucket_of(query->hash, count);
+		uint32_t tag = tag_of(query->hash), end = bucket[1].start;
 
-		if (bucket[1] > probing->segment.rows)
+		if (end > segment->rows || bucket->start > end ||
+		    bucket->sum != bucket_sum(bucket, slots, header_sum))
 			return false;
-		for (uint32_t at = bucket[0]; at < bucket[1]; at++)
+		for (uint32_t at = bucket->start; at < end; at++)
 			if ((slots[at] ^ tag) < MAX_ROWS &&
 			    !take_slot(probing, query, i, slots[at] ^ tag))
 				return false;
@@ -276,7 +311,7 @@ static bool probe_segment(struct probing *probing, const struct index_search *se
 
 	if (mapped == MAP_FAILED)
 		return false;
-	bool done = probe(probing, search, (const uint32_t *)(mapped + (table - first)));
+	bool done = probe(probing, search, (const struct bucket *)(mapped + (table - first)));
 
 	munmap(mapped, len);
 	probing->start += size_of(&probing->segment);
@@ -284,24 +319,29 @@ static bool probe_segment(struct probing *probing, const struct index_search *se
 	return done;
 }
 
+/* Closes it. If it is damaged, no hit is left. */
+static bool probe_file(int fd, const struct index_search *search, struct index_hits *hits)
+{
+	struct probing probing = {fd, .hits = hits};
+	bool done = is_whole(fd);
+
+	while (done && !probing.segment.is_last)
+		done = probe_segment(&probing, search);
+	while (!done && hits->count)
+		free(hits->items[--hits->count].version);
+	close(fd);
+	return done;
+}
+
 bool index_search(const struct index_search *search, struct index_hits *hits, struct error *err)
 {
 	char *path = xformat("%s/%s", search->index->folder, search->name);
-	struct probing probing = {open(path, O_RDONLY | O_CLOEXEC), .hits = hits};
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	bool done = fd >= 0 && probe_file(fd, search, hits);
 
-	if (probing.fd >= 0 && !is_whole(probing.fd)) {
-		close(probing.fd);
-		probing.fd = -1;
-	}
-	bool done = probing.fd >= 0 || (probing.fd = make(search, path, err)) >= 0;
-
-	while (done && !probing.segment.is_last)
-		if (!probe_segment(&probing, search)) {
-			done = fail(err, "the index %s cannot be read; run again", path);
-			unlink(path);
-		}
-	if (probing.fd >= 0)
-		close(probing.fd);
+	if (!done && (fd = make(search, path, err)) >= 0)
+		done = probe_file(fd, search, hits) ||
+		       fail(err, "the index %s cannot be read", path);
 	free(path);
 	return done;
 }

@@ -1,6 +1,6 @@
 /*
  * Where the keys of a file are. Files never change, so an index holds for as long as its file is in
- * the table. One that is missing or cut short is made again. Safe on any thread.
+ * the table. One that is missing or damaged is made again. Safe on any thread.
  */
 #pragma once
 
@@ -52,7 +52,7 @@ struct index_search {
 	size_t count;
 };
 
-/* Appends, even when it fails. */
+/* `hits` must be empty. Free them even after a failure. */
 bool index_search(const struct index_search *search, struct index_hits *hits, struct error *err);
 
 /* From all that the index depends on. To be freed. */
