@@ -131,6 +131,13 @@ m[\"properties\"][\"history.expire.max-snapshot-age-ms\"] = \"86400000\""
 	test_no_grep "at once" err
 '
 
+test_expect_success 'it says that they stay in files elsewhere' '
+	test_no_grep outside err
+	numbers 0 3 | put --table-property "write.data.path=$PWD/elsewhere" spread
+	iceberg-compact --erase n --values values spread 2>err
+	test_grep "no file outside .*spread/data/ is deleted, such as .*elsewhere/" err
+'
+
 test_expect_success 'it fails at a misspelt field, and at a row that may hold a value' '
 	echo C@KEPT.org >values
 	test_expect_code 1 iceberg-compact --erase mail --values values people 2>err

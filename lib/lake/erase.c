@@ -150,6 +150,20 @@ static bool check_all_gone(const struct erasing *erasing, struct error *err)
 		     (long long)erasing->rows[SIEVE_UNSURE]));
 }
 
+/* The deleting of orphans does not reach a write.data.path, nor files that were imported. */
+static void mention_outside(const struct erasing *erasing)
+{
+	char *folder = xformat("%.*s/data/", SLICE_ARG(erasing->table->metadata->location));
+
+	each_data_file(file, &erasing->edit.scan)
+		if (!slice_starts(slice_of(file->entry.path), folder)) {
+			report("%s: no file outside %s is deleted, such as %s, so rows can stay there",
+			       erasing->table->stored->name, folder, file->entry.path);
+			break;
+		}
+	free(folder);
+}
+
 enum exit_status lake_erase(struct lake_table *table, struct erase_options *options, bool dry_run,
 			    struct lake_erasure *erasure, struct error *err)
 {
@@ -161,8 +175,10 @@ enum exit_status lake_erase(struct lake_table *table, struct erase_options *opti
 
 	if (status == EXIT_DONE) {
 		*erasure = (struct lake_erasure){erasing.rows[SIEVE_DROP], erasing.edit.counts};
-		if (!dry_run)
+		if (!dry_run) {
 			expiry_report_older(table);
+			mention_outside(&erasing);
+		}
 		status = check_all_gone(&erasing, err) ? EXIT_DONE : EXIT_FAILED;
 	}
 	lake_edit_free(&erasing.edit);
