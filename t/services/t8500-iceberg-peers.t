@@ -95,6 +95,25 @@ test_expect_success 'a mirror takes in what Java has deleted, doubled and rename
 	both_hold $t 0 1 2 4
 '
 
+test_expect_success 'a file of deletes that names several files goes once each has its own' '
+	t=$space.several with="--max-deleted 100"
+	apply $t "u 1 {id: range(4)} | .n = .id"
+	apply $t "u 3 {id: range(4; 8)} | .n = .id"
+	java delete-shared $t 0
+	java delete-shared $t 1
+	both_hold $t 2 3 6 7
+	apply $t "u 4 {id: 1, n: 11}" "d 4 {id: 2}"
+	files_of $t | test_lines "data 1" "data 4" "data 4" "position 2" "position 3"
+	both_hold $t 3 6 7 11
+	java delete-shared $t 2
+	apply $t "t 2"
+	both_hold $t 7 11
+	java delete-shared $t 0
+	echo 4 | iceberg-compact "${catalog[@]}" --erase n --values /dev/stdin $t | jq .erased | test_lines 0
+	files_of $t | test_lines "data 1"
+	both_hold $t 7
+'
+
 test_expect_success 'iceberg-cat refuses files in Avro, and format 3' '
 	t=$space.avro
 	numbers 0 0 | put $t

@@ -6,6 +6,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.TreeSet;
 import java.util.UUID;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.AppendFiles;
@@ -71,6 +72,7 @@ class Peer extends HttpServlet {
       case "append" -> append(table, with, FileFormat.PARQUET);
       case "append-avro" -> append(table, with, FileFormat.AVRO);
       case "delete-position" -> deletePosition(table, with.asLong());
+      case "delete-shared" -> deleteShared(table, with.asLong());
       case "delete-equal" -> deleteEqual(table, with);
       case "set-current" -> table.manageSnapshots().setCurrentSnapshot(with.asLong()).commit();
       case "cherry-pick" -> table.manageSnapshots().cherrypick(with.asLong()).commit();
@@ -132,6 +134,17 @@ class Peer extends HttpServlet {
       delta.addDeletes(writer.toDeleteFile());
     }
     delta.commit();
+  }
+
+  /** The same by one file that names them all, in a table without partitions. */
+  private static void deleteShared(Table table, long position) throws IOException {
+    var paths = new TreeSet<String>();
+    table.newScan().planFiles().forEach(task -> paths.add(task.file().location()));
+    var writer = new GenericFileWriterFactory.Builder(table).build()
+        .newPositionDeleteWriter(newFile(table, FileFormat.PARQUET), table.spec(), null);
+    paths.forEach(path -> writer.write(PositionDelete.<Record>create().set(path, position)));
+    writer.close();
+    table.newRowDelta().addDeletes(writer.toDeleteFile()).commit();
   }
 
   /** By the column n, in a table without partitions. */
