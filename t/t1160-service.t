@@ -3,7 +3,7 @@
 . "$(dirname "$0")/lib/test.sh"
 . "$T/lib/kafka.sh"
 
-start_kmock -t spoilt,long,wide,copy,quiet
+start_kmock -t spoilt,long,wide,copy,quiet,keyed
 numbered 0 99 | sed 's/"n":41,"type":"B"/"n":41/' | kproduce -t spoilt
 numbered 0 29999 | kproduce -t long
 numbered 1 510 | kproduce -t wide
@@ -197,10 +197,10 @@ test_expect_success 'a stage that cannot get at them says so, and does without u
 '
 
 test_expect_success '--key prints the messages with one of those keys, and -c counts them' '
-	printf "{\"_pipe\":{\"key\":%s,\"value\":\"%s\"}}\n" null 0 \"a\" 1 \"ab\" 2 \"\" 3 \"b\" 4 \"a\" 5 | kproduce -t wide
-	kconsume -t wide -e -f %s --key a | cat - <(echo) | test_lines 15
-	kconsume -t wide -c 3 -f "%s\n" --key a --key "" --key b | test_lines 1 3 4
-	test_expect_code 2 kconsume -t wide -e -G g --key a --commit
+	printf "{\"_pipe\":{\"key\":%s,\"value\":\"%s\"}}\n" null 0 \"a\" 1 \"ab\" 2 \"\" 3 \"b\" 4 \"a\" 5 | kproduce -t keyed
+	kconsume -t keyed -e -f %s --key a | cat - <(echo) | test_lines 15
+	kconsume -t keyed -c 3 -f "%s\n" --key a --key "" --key b | test_lines 1 3 4
+	test_expect_code 2 kconsume -t keyed -e -G g --key a --commit
 '
 
 test_done
