@@ -18,9 +18,8 @@ refused() {
 test_expect_success 'a credential_process gets its words unexpanded, and none of the records' '
 	export AWS_PROFILE=process
 	make_helper
-	echo "{\"n\":1}" | gcs-put --no-ledger s3://b/process
+	reaches s3://b <<<record
 	test_lines "<a b><\$HOME><c d><><e\"f;>" <helper.runs
-	gcs-cat s3://b/process/ | jq .n | test_lines 1
 '
 
 test_expect_success 'its keys are kept only if they expire, and only for the same environment' '
