@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "auth/properties.h"
-#include "json/document.h"
 #include "kafka/secrets.h"
+#include "json/document.h"
 
 #define BROKERS "bootstrap.servers"
 #define INHERITED "MILLRACE_KAFKA"
