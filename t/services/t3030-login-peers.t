@@ -7,8 +7,8 @@
 . "$T/lib/tokens.sh"
 use_python
 
-use_gcs_standin
-use_s3_standin
+use_gcs_standin --token '(federated|user|lander)-[0-9]+'
+use_s3_standin --page 10
 use_token_standins
 make_aws_profiles
 export AWS_CSM_ENABLED=false
