@@ -75,6 +75,15 @@ test_expect_success 'a late change fills an unchanged column of any depth, and o
 	mirrored late | test_lines "{\"id\":1,\"doc\":{\"a\":[],\"c\":true},\"v\":4}"
 '
 
+test_expect_success 'a value that is left out after its column was renamed stays under the old name' '
+	for e in "c 1 {\"id\":1,\"old\":\"long\",\"n\":1}" "u 2 {\"id\":1,\"new\":\"__debezium_unavailable_value\"}"; do
+		event public.r $e | cdc-unwrap --typed | put renamed
+	done
+	mirrored renamed | test_lines "{\"id\":1,\"old\":\"long\"}"
+	event public.r u 3 "{\"id\":1,\"new\":\"short\"}" | cdc-unwrap --typed | put renamed
+	mirrored renamed | test_lines "{\"id\":1,\"new\":\"short\"}"
+'
+
 test_expect_success 'keys and unchanged values are found across pages, row groups and spills' '
 	awk "BEGIN { for (n = 0; n < 1100000; n++) printf \"{\\\"id\\\":%d,\\\"v\\\":%d}\\n\", n, -n }" |
 		json-decode --typed | put --no-ledger large

@@ -253,6 +253,20 @@ static bool check_key_values(const struct strings *key, const struct record *rec
 	return fail(err, "the change lacks its key column %s", key->items[0]);
 }
 
+/*
+ * A renamed column is a new one beside the old, where the value may still be. So every earlier one
+ * of that type which the shape lacks is unchanged too.
+ */
+static void add_old_names(const struct column *table, const struct column *column,
+			  const struct record *rec, struct buf *out)
+{
+	const struct shape *shape = record_shape(rec);
+
+	for (const struct column *old = table->fields.items; shape && column && old < column; old++)
+		if (old->type == column->type && !column_named(&shape->table, slice_of(old->name)))
+			buf_add(out, old->name, strlen(old->name) + 1);
+}
+
 static bool add_names(const struct changes *changes, const struct record *rec, struct buf *out,
 		      struct error *err)
 {
@@ -274,6 +288,7 @@ static bool add_names(const struct changes *changes, const struct record *rec, s
 		if (lists(key, key->count, out->data + start))
 			return fail(err, "the source has left out the key column %s, as too large",
 				    out->data + start);
+		add_old_names(table, column_named(table, name), rec, out);
 	}
 	return true;
 }
