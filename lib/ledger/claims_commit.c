@@ -262,7 +262,9 @@ static void close_tail(struct ledger_entry *entry, const struct span *span, bool
 	if (continues(span) && bridges && highest != NO_POINT && highest < end &&
 	    point_first(span->from) <= highest + 1)
 		ranges_add(&entry->tail, (struct range){highest + 1, end});
-	if (continues(span) && ranges_highest(&entry->tail) == end)
+	/* One that begins before `from` is of a batch that the group was moved past. */
+	if (continues(span) && ranges_highest(&entry->tail) == end &&
+	    entry->tail.items->first >= point_first(span->from))
 		ledger_entry_add(entry, &entry->tail);
 	ranges_free(&entry->tail);
 }

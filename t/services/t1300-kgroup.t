@@ -75,6 +75,24 @@ test_expect_success 'the end of a failed batch does not pass for dropped when it
 	test_grep "offsets 3 to 4 are a hole" err
 '
 
+test_expect_success 'nor in an Iceberg table that has no rows in the batch after the skip' '
+	topic=$(new_topic tables)
+	send() { printf "{\"n\":%d,\"type\":\"%s\"}\n" "$@" | kproduce -t "$topic"; }
+	into_tables() {
+		kconsume -G "$topic" -t "$topic" -e --into "${1:-cat} | json-decode --typed | iceberg-put $topic/{type}"
+	}
+	send 0 A 1 A 2 B
+	test_expect_code 1 into_tables "{ sed -n 1p; false; }"
+	reset -o 2 --execute
+	into_tables
+	send 3 A
+	into_tables
+	reset -o beginning --execute
+	into_tables
+	iceberg-cat "$topic/A" | jq .n | sort | test_lines 0 1 3
+	iceberg-cat "$topic/B" | jq .n | test_lines 2
+'
+
 test_expect_success '--skip passes one message, and only when the group has come to it' '
 	topic=$(new_topic poison)
 	numbered 0 3 | kproduce -t "$topic"
