@@ -66,6 +66,20 @@ test_expect_success 'a part of the key that was only null gets its column later'
 	mirrored void "[.part, .v]" | test_lines "[\"a\",2]" "[null,2]"
 '
 
+test_expect_success 'bounds hide no null key from a change, and no null _seq from a truncate' '
+	put_lines nulls "{\"id\":1,\"v\":0}" "{\"v\":0}" "{\"v\":0}" "{\"v\":0}"
+	apply nulls "u 9 {id: null, v: 9}"
+	mirrored nulls .v | test_lines 0 9
+	compact nulls >/dev/null
+	apply nulls "t 5"
+	mirrored nulls .v | test_lines 9
+'
+
+test_expect_success 'a late delete does not make the newer ones in its file look old' '
+	for change in "d 9 {id: 1}" "d 3 {id: 2}" "u 5 {id: (1, 2)}"; do apply joined "$change"; done
+	mirrored joined .id | test_lines 2
+'
+
 test_expect_success 'a late change fills an unchanged column of any depth, and only if it set it last' '
 	apply late "u 1 {id: 1, doc: {a: [1, null], b: \"x\"}, v: 1}"
 	apply late "u 4 {id: 1, v: 4, _unchanged: [\"doc\"]}"
