@@ -99,6 +99,17 @@ test_expect_success "a credential_source assumes a role with the machine's keys,
 	done
 '
 
+test_expect_success "the default profile's role displaces neither a web identity nor the machine's" '
+	export AWS_CONFIG_FILE=unasked AWS_EC2_METADATA_DISABLED=false
+	echo web.identity+token >identity
+	for source in credential_source=Ec2InstanceMetadata source_profile=default; do
+		printf "%s\n" [default] role_arn=other $source >unasked
+		AWS_WEB_IDENTITY_TOKEN_FILE=identity AWS_ROLE_ARN=$role reaches s3://b
+		reaches s3://b --auth metadata
+		said ".[5].Action // empty" | test_lines AssumeRoleWithWebIdentity
+	done
+'
+
 test_expect_success "STS's passing errors are retried, and no others" '
 	export AWS_PROFILE=over-sso
 	for code in Throttling IDPCommunicationError; do

@@ -134,17 +134,21 @@ static bool use_web_identity(struct aws_source *source, struct error *err)
 	return source->role.arn || fail(err, "AWS_WEB_IDENTITY_TOKEN_FILE needs AWS_ROLE_ARN");
 }
 
-/* Whether the profile has a role that is assumed with what `setting` names. */
-static bool has_role_by(const struct aws_profile *profile, const char *setting)
+/*
+ * Whether AWS_PROFILE asks for a role that is assumed with what `setting` names. A default profile
+ * that happens to be there must not displace the identity of a pod or a machine.
+ */
+static bool asks_for_role_by(const struct aws_profile *profile, const char *setting)
 {
-	return aws_profile_get(profile, "role_arn") && aws_profile_get(profile, setting);
+	return env_text("AWS_PROFILE") && aws_profile_get(profile, "role_arn") &&
+	       aws_profile_get(profile, setting);
 }
 
 static bool choose(struct aws_source *source, enum auth_mode mode, const char *name,
 		   struct error *err)
 {
 	const struct aws_profile *profile = source->settings;
-	bool is_sourced = has_role_by(profile, "credential_source");
+	bool is_sourced = asks_for_role_by(profile, "credential_source");
 
 	if (mode == AUTH_METADATA && !is_sourced) {
 		source->origin = aws_is_container() ? FROM_CONTAINER : FROM_INSTANCE;
@@ -158,7 +162,7 @@ static bool choose(struct aws_source *source, enum auth_mode mode, const char *n
 		if (aws_keys_of_environment(&source->keys))
 			return true;
 		if (env_text("AWS_WEB_IDENTITY_TOKEN_FILE") && !is_sourced &&
-		    !has_role_by(profile, "source_profile"))
+		    !asks_for_role_by(profile, "source_profile"))
 			return use_web_identity(source, err);
 	}
 	if (!profile->found && env_text("AWS_PROFILE"))
