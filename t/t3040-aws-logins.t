@@ -49,6 +49,21 @@ test_expect_success 'a helper that fails is named, without its arguments or its 
 	fails ./helper "./helper: its Expiration is no ISO time"
 '
 
+test_expect_success 'a helper that hangs is killed, whether or not it has closed its output' '
+	export AWS_CONFIG_FILE=helped MILLRACE_PROCESS_TIMEOUT=100ms
+	for command in "sleep 30" "sh -c \"exec sleep 30 >&-\""; do
+		printf "[default]\ncredential_process = %s\n" "$command" >helped
+		refused "did not finish in time; MILLRACE_PROCESS_TIMEOUT"
+	done
+	MILLRACE_PROCESS_TIMEOUT=0 test_expect_code 2 reaches s3://b
+'
+
+test_expect_success 'a helper may print a file as an editor saved it' '
+	make_helper
+	sed -i "1s/^/\xef\xbb\xbf/; s/\$/\r/" helper.json
+	AWS_PROFILE=process MILLRACE_PROCESS_TIMEOUT=5m reaches s3://b
+'
+
 test_expect_success 'an SSO login gives keys, in the new form and the old' '
 	sso_login work +1hour
 	sso_login "$tokens/start" +1hour ".expiresAt |= sub(\"Z\"; \"UTC\") | {accessToken, expiresAt}"

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -10,9 +11,15 @@
 
 #include "auth/token.h"
 #include "base/clock.h"
+#include "base/file.h"
+#include "base/options.h"
+#include "base/units.h"
 #include "json/document.h"
 
 #define MAX_OUTPUT_BYTES (1 << 20)
+#define LIMIT_VARIABLE "MILLRACE_PROCESS_TIMEOUT"
+#define DEFAULT_LIMIT_MS 60000
+#define POLL_MS 5
 #define BLANKS " \t"
 
 /* Quotes and backslashes work as in a shell, but nothing is expanded. Each word gets a NUL. */
@@ -65,10 +72,48 @@ static int start(const struct buf *words, int output, pid_t *pid)
 	return fault;
 }
 
-static bool run(const struct buf *words, struct buf *output, struct error *err)
+static int64_t time_limit_ms(void)
 {
+	const char *text = env_text(LIMIT_VARIABLE);
+	int64_t ms = DEFAULT_LIMIT_MS;
+	struct error err;
+
+	if (text && (!duration_parse(text, &ms, &err) || ms <= 0))
+		die_usage(LIMIT_VARIABLE " must be a duration above 0, such as 5m");
+	return ms;
+}
+
+/* False if the deadline came first. */
+static bool read_output(int fd, int64_t deadline, struct buf *output)
+{
+	for (ssize_t got = 1; got > 0 && output->len <= MAX_OUTPUT_BYTES;) {
+		if (clock_ms() >= deadline)
+			return false;
+		if (poll(&(struct pollfd){fd, POLLIN, 0}, 1, POLL_MS) > 0 &&
+		    (got = TEMP_FAILURE_RETRY(read(fd, buf_reserve(output, 4096), 4096))) > 0)
+			output->len += got;
+	}
+	return true;
+}
+
+/* False if it had to be killed. If a supervisor's thread reaps it first, the output decides. */
+static bool await_end(pid_t pid, int64_t deadline, int *status)
+{
+	while (waitpid(pid, status, WNOHANG) == 0) {
+		if (clock_ms() >= deadline) {
+			kill(pid, SIGKILL);
+			TEMP_FAILURE_RETRY(waitpid(pid, status, 0));
+			return false;
+		}
+		clock_sleep(POLL_MS);
+	}
+	return true;
+}
+
+static bool run(const struct buf *words, struct buf *output, bool *timed_out, struct error *err)
+{
+	int64_t deadline = clock_ms() + time_limit_ms();
 	int ends[2], status = 0;
-	ssize_t got;
 	pid_t pid;
 
 	if (pipe2(ends, O_CLOEXEC) < 0)
@@ -76,14 +121,14 @@ static bool run(const struct buf *words, struct buf *output, struct error *err)
 	int fault = start(words, ends[1], &pid);
 
 	close(ends[1]);
-	while (!fault && output->len <= MAX_OUTPUT_BYTES &&
-	       (got = TEMP_FAILURE_RETRY(read(ends[0], buf_reserve(output, 4096), 4096))) > 0)
-		output->len += got;
+	bool is_read = !fault && read_output(ends[0], deadline, output);
+
 	close(ends[0]);
 	if (fault)
 		return fail(err, "%s", strerror(fault));
-	/* If a supervisor's thread reaps it first, the output decides. */
-	TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+	*timed_out = !await_end(pid, deadline, &status) || !is_read;
+	if (*timed_out)
+		return fail(err, "it did not finish in time; " LIMIT_VARIABLE " can allow more");
 	if (output->len > MAX_OUTPUT_BYTES)
 		return fail(err, "it printed more than 1 MiB");
 	if (WIFSIGNALED(status))
@@ -108,14 +153,16 @@ static bool take_keys(const json_t *output, struct aws_keys *keys, struct error 
 }
 
 /* Messages name only the program, since its arguments may be secrets. */
-bool aws_process_keys(const char *command, struct aws_keys *keys, struct error *err)
+bool aws_process_keys(const char *command, struct aws_keys *keys, bool *transient,
+		      struct error *err)
 {
 	struct buf words = {0}, output = {0};
 	bool ok = split_words(command, &words) || fail(err, "a quote is not closed");
 
 	if (ok) {
-		ok = run(&words, &output, err);
-		json_t *document = ok ? document_parse(buf_slice(&output), err) : NULL;
+		ok = run(&words, &output, transient, err);
+		struct slice text = slice_without_prefix(buf_slice(&output), UTF8_BOM);
+		json_t *document = ok ? document_parse(text, err) : NULL;
 
 		ok = (ok && take_keys(document, keys, err)) || fail_in(err, "%s", words.data);
 		json_decref(document);

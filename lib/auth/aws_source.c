@@ -234,7 +234,7 @@ bool aws_source_fetch(const struct aws_source *source, struct aws_keys *keys,
 	case FROM_SSO:
 		return aws_sso_keys(&source->sso, source->settings, keys, reply, err);
 	case FROM_PROCESS:
-		return aws_process_keys(source->command, keys, err);
+		return aws_process_keys(source->command, keys, &reply->transient, err);
 	case FROM_CONTAINER:
 		return aws_container_keys(keys, reply, err);
 	case FROM_INSTANCE:
