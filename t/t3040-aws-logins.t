@@ -98,6 +98,13 @@ test_expect_success 'a login that is over, refused or gone says how to get one, 
 	reaches s3://b
 '
 
+test_expect_success 'gcs-ledger check does not blame a permission alone for a missing login' '
+	rm "$(sso_file work)"
+	AWS_PROFILE=sso test_expect_code 1 gcs-ledger check s3://b >found
+	test_grep "aws sso login.*needs.:.a login that works" found
+	sso_login work +1hour
+'
+
 test_expect_success "roles are assumed in a chain, which goes before the environment's web identity" '
 	said empty
 	AWS_WEB_IDENTITY_TOKEN_FILE=unused AWS_ROLE_ARN=other AWS_PROFILE=chain reaches s3://b

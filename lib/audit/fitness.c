@@ -184,33 +184,36 @@ static bool try_move(struct trial *trial, struct error *err)
 	       (!moved || is_gone(trial, from, err));
 }
 
-static const struct operation {
+struct operation {
 	const char *name;
 	bool (*try)(struct trial *, struct error *);
 	bool is_basic; /* without it the rest would tell nothing, or leave objects behind */
 	const char *gcs_needs, *s3_needs;
-} reads[] =
-	{
-		{"list", try_list, true, "storage.objects.list", "s3:ListBucket"},
-		{"read ledger", try_ledger, false, "storage.objects.get",
-		 "s3:GetObject and s3:ListBucket"},
-},
-  writes[] = {
-	  {"create", try_create, true, "storage.objects.create",
-	   "s3:PutObject, and what the bucket's policy demands of MILLRACE_S3_SSE, MILLRACE_S3_KMS_KEY and MILLRACE_S3_ACL; with a key, kms:GenerateDataKey"},
-	  {"read", try_read, false, "storage.objects.get", "s3:GetObject; with a key, kms:Decrypt"},
-	  {"delete", try_delete, true, "storage.objects.delete, and no retention policy or hold",
-	   "s3:DeleteObject"},
-	  {"replace", try_swap, false,
-	   "storage.objects.create and storage.objects.delete in " LEDGER_FOLDER "/",
-	   "conditional writes, and s3:PutObject, s3:GetObject and s3:DeleteObject in " LEDGER_FOLDER
-	   "/"},
-	  {"upload in parts", try_large, false, "storage.objects.create",
-	   "s3:PutObject, and a MILLRACE_PART_SIZE of at least 5M; with a key, kms:Decrypt"},
-	  {"copy", try_copy, false, "storage.objects.get and storage.objects.create",
-	   "s3:GetObject and s3:PutObject, and a MILLRACE_S3_STORAGE_CLASS that the store has"},
-	  {"move", try_move, false,
-	   "storage.objects.get, storage.objects.create and storage.objects.delete", NULL},
+};
+
+/* The first request is also the one that logs in. */
+static const struct operation reads[] = {
+	{"list", try_list, true, "a login that works, and storage.objects.list",
+	 "a login that works, and s3:ListBucket"},
+	{"read ledger", try_ledger, false, "storage.objects.get", "s3:GetObject and s3:ListBucket"},
+};
+
+static const struct operation writes[] = {
+	{"create", try_create, true, "storage.objects.create",
+	 "s3:PutObject, and what the bucket's policy demands of MILLRACE_S3_SSE, MILLRACE_S3_KMS_KEY and MILLRACE_S3_ACL; with a key, kms:GenerateDataKey"},
+	{"read", try_read, false, "storage.objects.get", "s3:GetObject; with a key, kms:Decrypt"},
+	{"delete", try_delete, true, "storage.objects.delete, and no retention policy or hold",
+	 "s3:DeleteObject"},
+	{"replace", try_swap, false,
+	 "storage.objects.create and storage.objects.delete in " LEDGER_FOLDER "/",
+	 "conditional writes, and s3:PutObject, s3:GetObject and s3:DeleteObject in " LEDGER_FOLDER
+	 "/"},
+	{"upload in parts", try_large, false, "storage.objects.create",
+	 "s3:PutObject, and a MILLRACE_PART_SIZE of at least 5M; with a key, kms:Decrypt"},
+	{"copy", try_copy, false, "storage.objects.get and storage.objects.create",
+	 "s3:GetObject and s3:PutObject, and a MILLRACE_S3_STORAGE_CLASS that the store has"},
+	{"move", try_move, false,
+	 "storage.objects.get, storage.objects.create and storage.objects.delete", NULL},
 };
 
 static const char *needs_of(const struct store *store, const struct operation *operation)
