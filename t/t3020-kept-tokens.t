@@ -78,6 +78,24 @@ test_expect_success 'a refused token is replaced for later batches too, but not 
 	set_faults gcs
 '
 
+test_expect_success 'a token server that stays down is status 1, as a bucket that does' '
+	for server in tokens gcs; do
+		set_faults $server "{\"do\":503}"
+		MILLRACE_RETRY=0 test_expect_code 1 reaches gs://b
+		set_faults $server
+	done
+'
+
+test_expect_success "BigQuery's REST API gets the same job again, with a new token" '
+	start_standin bigquery bigquery_jobs.py
+	set_faults tokens
+	set_faults bigquery "{\"do\":401,\"method\":\"POST\",\"nth\":1}"
+	jq -n "{fields: [{name: \"n\", type: \"INTEGER\"}], rows: [{f: [{v: \"7\"}]}]}" |
+		BIGQUERY_EMULATOR_HOST=$(<bigquery.url) MILLRACE_RETRY=0 bq-run --project test | test_lines "{\"n\":7}"
+	calls tokens | test_lines /token /token
+	curl -fsS "$(<bigquery.url)/_jobs" | jq length | test_lines 1
+'
+
 test_expect_success 'keys of AWS are kept for each identity, and replaced when S3 refuses them' '
 	new_run
 	export AWS_WEB_IDENTITY_TOKEN_FILE=identity AWS_ROLE_ARN=$role
