@@ -27,6 +27,21 @@ test_expect_success 'a file that Java has written works as in kcat' '
 	kconsume -F java -t one -e -f "%s\n" | test_lines hello
 '
 
+test_expect_success 'a backslash in a password is itself, unless Java has written the line' '
+	start_standin basic registry.py --basic "ann:a\\:b\\=c"
+	start_standin java registry.py --basic "ann:ab=="
+	printf "%s\n" "basic.auth.user.info=ann:a\\:b\\=c" >by-hand
+	printf "%s\n" "basic.auth.user.info=ann\\:ab\\=\\=" >by-java
+	schema-registry -r "$(<basic.url)" --registry-config by-hand subjects
+	schema-registry -r "$(<java.url)" --registry-config by-java subjects
+	openssl pkey -in key.pem -aes128 -passout "pass:a\\:b" -out locked.pem
+	printf "%s\n" security.protocol=ssl ssl.key.location=locked.pem "ssl.key.password=a\\:b" >locked
+	test_expect_code 1 kconsume -F locked -L --connect-timeout 100ms 2>err
+	test_no_grep "ssl.key.location failed" err
+	test_expect_code 1 kconsume -F locked -L -X ssl.key.password=a:b 2>err
+	test_grep "ssl.key.location failed" err
+'
+
 test_expect_success 'what is for the registry or for Java is passed over, and a misspelt name is not' '
 	printf "%s\n" schema.registry.url=http://127.0.0.1:1 basic.auth.credentials.source=USER_INFO \
 		basic.auth.user.info=ann:hunter2 client.dns.lookup=use_all_dns_ips \

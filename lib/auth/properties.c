@@ -129,12 +129,29 @@ bool properties_add(json_t *properties, struct slice line, struct error *err)
 	return stored || fail(err, "this is not UTF-8");
 }
 
-/* Java writes ":" and "=" with a backslash. As in kcat, any other backslash is itself. */
-static void add_unescaped(struct buf *out, struct slice text)
+/*
+ * Java writes every ":" and "=" of a value with a backslash. In any other value a backslash is
+ * itself, and so it is in a bare name or password, where nothing tells the two apart.
+ */
+static bool is_escaped(struct slice line)
 {
-	for (; text.len; text = slice_after(text, 1))
-		if (!slice_starts(text, "\\:") && !slice_starts(text, "\\="))
-			buf_add_char(out, *text.data);
+	struct slice name;
+
+	slice_split(&line, '=', &name);
+	name = slice_trim(name);
+	for (size_t i = 0; i < line.len; i++)
+		if (strchr(":=", line.data[i]) && (!i || line.data[i - 1] != '\\'))
+			return false;
+	return !slice_ends(name, "password") && !slice_ends(name, "username");
+}
+
+static void unescape(struct buf *line)
+{
+	struct slice rest = buf_slice(line);
+
+	for (line->len = 0; rest.len; rest = slice_after(rest, 1))
+		if (!slice_starts(rest, "\\:") && !slice_starts(rest, "\\="))
+			line->data[line->len++] = *rest.data;
 }
 
 bool properties_read(json_t *properties, const char *path, struct error *err)
@@ -151,11 +168,13 @@ bool properties_read(json_t *properties, const char *path, struct error *err)
 		bool is_jaas = slice_starts(line, JAAS_PROPERTY);
 
 		whole.len = 0;
-		add_unescaped(&whole, line);
+		buf_add_slice(&whole, line);
 		while (is_jaas && slice_ends(line, "\\") && text_next_line(&rest, &line, &number)) {
 			whole.data[whole.len - 1] = ' ';
-			add_unescaped(&whole, line);
+			buf_add_slice(&whole, line);
 		}
+		if (is_escaped(buf_slice(&whole)))
+			unescape(&whole);
 		ok = properties_add(properties, buf_slice(&whole), err);
 	}
 	buf_free(&file);
