@@ -2,7 +2,7 @@
 # klag --passed. Transactions, retention and Airflow are in services/t1140-passed.t.
 . "$(dirname "$0")/lib/test.sh"
 . "$ROOT/t/lib/kafka.sh"
-start_kmock -t logs:3 -t logs-new
+start_kmock -t logs:3 -t logs-new -t __consumer_offsets
 
 # send PARTITION SECOND...
 send() {
@@ -43,6 +43,14 @@ test_expect_success 'a topic without commits counts if it is named' '
 	test_expect_code 75 passed 30 -t "^logs"
 	test_expect_code 1 passed 30 -t "^typo"
 	test_expect_code 1 klag -G typo --passed 1h
+'
+
+test_expect_success 'a pattern leaves out the topics of the brokers, as the service does' '
+	echo "{\"_pipe\":{\"ts\":1000},\"n\":1}" | kproduce -t __consumer_offsets
+	kgroup reset -G all -t "^.*" -o end --execute
+	klag -G all -t "^.*" --passed 1h
+	klag -G all -t "^.*" | jq -r .topic | sort -u | test_lines logs logs-new
+	test_expect_code 75 klag -G all -t "^_" --passed 1h
 '
 
 test_expect_success 'a time has not passed while messages from before it may still come' '

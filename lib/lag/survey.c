@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "kafka/admin.h"
+#include "kafka/internal.h"
 
 struct kafka_reader *lag_survey_open(const struct kafka_settings *settings)
 {
@@ -13,10 +14,10 @@ struct kafka_reader *lag_survey_open(const struct kafka_settings *settings)
 
 /*
  * The commits on all partitions of the topics in use: one without a commit is unread, not absent.
- * With `every_topic`, all of `partitions` count as in use.
+ * So are the topics that a service would read if it were given `named`.
  */
 static partition_list *commits_in_use(const partition_list *commits,
-				      const partition_list *partitions, bool every_topic)
+				      const partition_list *partitions, struct strings named)
 {
 	partition_list *used = partition_list_new();
 	struct map topics = {0};
@@ -25,7 +26,9 @@ static partition_list *commits_in_use(const partition_list *commits,
 		if (commit->offset >= 0)
 			map_entry(&topics, slice_of(commit->topic))->value = commit;
 	each_entry(entry, partitions) {
-		if (!every_topic && !map_get(&topics, slice_of(entry->topic)))
+		bool is_named = named.count && !internal_topic_is_left_out(named, entry->topic);
+
+		if (!is_named && !map_get(&topics, slice_of(entry->topic)))
 			continue;
 		const partition_entry *commit =
 			partition_list_find(commits, entry->topic, entry->partition);
@@ -55,7 +58,8 @@ partition_list *lag_commits(struct kafka_client *client, const char *group, bool
 {
 	partition_list *all = kafka_admin_commits(
 		client, group, topics.count || client->is_mock ? partitions : NULL);
-	partition_list *used = commits_in_use(all, partitions, is_named && topics.count);
+	partition_list *used =
+		commits_in_use(all, partitions, is_named ? topics : (struct strings){0});
 
 	if (is_named && !used->cnt && topics.count)
 		die("no topic matches %s; kconsume -L lists them", topics.items[0]);
