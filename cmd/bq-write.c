@@ -1,7 +1,5 @@
-#include "base/counters.h"
 #include "base/stop.h"
 #include "bigquery/write.h"
-#include "record/outcome.h"
 
 #define MAX_IN_FLIGHT 64
 #define DEFAULT_STALENESS_MS (15 * 60000LL)
@@ -101,6 +99,5 @@ int main(int argc, char **argv)
 	struct stream *stream = stream_open(&stream_options);
 
 	bq_write_run(&setup, stream);
-	outcome_count_rows(slice_of(operands.items[0]), counters.records_out);
 	return stream_close(stream);
 }

@@ -8,7 +8,7 @@
 # shellcheck source=t/lib/kafka.sh
 . "$T/lib/kafka.sh"
 use_write_standin
-start_kmock -t logs
+start_kmock -t logs -t served
 
 echo '[{"name":"a","type":"INTEGER"}]' >a.json
 echo '[{"name":"a","type":"INTEGER"},{"name":"b","type":"INTEGER"}]' >ab.json
@@ -125,6 +125,17 @@ test_expect_success 'under kconsume --into the second batch asks for no table, a
 	test_grep "records_out_total.* 5$" counts
 	test_no_grep unaccounted stderr
 	standin_rows kept._dead | jq ".letter | fromjson._pipe.offset" | test_lines 4
+'
+
+test_expect_success 'the metrics of a service have the rows of each table' '
+	faults
+	printf "{\"t\":\"%s\"}\n" x y x | kproduce -t served --partition 0
+	test_spawn kconsume -G served -t served --max-records 3 --log json --listen 127.0.0.1:0 \
+		--into "json-decode --typed | bq-write --create \"served.{t}\"" 2>log
+	wait_until grep -q "\"event\":\"batch\"" log
+	curl -fsS "http://$(jq -r ".listen // empty" log)/metrics" >metrics
+	kill $!
+	sed -n "s/^millrace_table_rows.*served\.//p" metrics | sort | test_lines "x\"} 2" "y\"} 1"
 '
 
 test_expect_success 'a remembered table that has been dropped, changed or garbled costs only time' '

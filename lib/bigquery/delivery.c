@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/counters.h"
+#include "record/outcome.h"
 
 /* Past this, tables that wait do stop the input. */
 #define MAX_WAITING_BYTES ((size_t)64 << 20)
@@ -31,6 +32,7 @@ static bool is_settled(const struct parcel *parcel, size_t index)
 /* Accounts for the rows that BigQuery has answered for, and frees the parcel. */
 static void conclude(struct delivery *delivery, struct parcel *parcel)
 {
+	int64_t stored = 0;
 	struct error why;
 
 	for (size_t i = 0; i < parcel->batch.rows.count; i++) {
@@ -41,10 +43,14 @@ static void conclude(struct delivery *delivery, struct parcel *parcel)
 			error_set(&why, "BigQuery refused the row: %s", row->refusal);
 			delivery->refuse(delivery->context, parcel->table, &delivery->scratch, &why,
 					 parcel->records.items[i].mark);
-		} else if (row->settled && !parcel->table->holds_letters) {
-			counters.records_out++;
+		} else if (row->settled) {
+			stored++;
 		}
 	}
+	if (stored)
+		outcome_count_rows(slice_of(parcel->table->known.name.path), stored);
+	if (!parcel->table->holds_letters)
+		counters.records_out += stored;
 	counters.bytes_out += (int64_t)parcel->batch.bytes_sent;
 	parcel_free(parcel);
 	stats_tick();
