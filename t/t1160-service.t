@@ -61,8 +61,11 @@ run stalls spoilt 'cat >seen; if mkdir stalled 2>/dev/null; then sleep 600; fi' 
 run deaf long 'trap "" TERM; timeout 600 sh -c "trap \"\" TERM; echo \$\$ >deaf.pid; exec sleep 600"; cat' --batch-timeout 1s --retries 0
 run misused spoilt 'log-classify --kep A | { cat; exit 75; }' --log json
 run missing spoilt 'no-such-stage'
+run vanishes spoilt 'cat >/dev/null; mkdir upgrading || no-such-stage' --max-records 50
+run hasty spoilt 'kproduce -t copy -X acks=0 -X enable.idempotence=false'
+run apart spoilt 'MILLRACE_KAFKA=${MILLRACE_KAFKA/proc/hidden} kproduce -t copy' -X sasl.password=hunter2
 run foreign spoilt 'cat >/dev/null; exit 2'
-run secret spoilt 'cat >/dev/null; env; ls -l /proc/self/fd/; grep -r hunter2 "$MILLRACE_RUN" || true' -X sasl.password=hunter2 -X ssl.key.password=hunter2
+run secret spoilt 'cat >/dev/null; env; grep -r hunter2 "$MILLRACE_RUN" || true' -X sasl.password=hunter2 -X ssl.key.password=hunter2
 wait "${runs[@]}"
 
 test_expect_success 'the log has the start, the partitions, the tally and the stop, each with its time' '
@@ -178,14 +181,28 @@ test_expect_success 'a misused or missing stage is wrong usage, but not the stat
 	has_committed misused spoilt null
 '
 
+test_expect_success 'a program that goes missing after a good batch is worth a restart' '
+	test_lines 1 <vanishes.status
+	has_committed vanishes spoilt 50
+'
+
+test_expect_success 'acks=0 is taken in a batch, with a warning, from one who has turned idempotence off' '
+	test_lines 0 <hasty.status
+	test_grep "acks=0 .* committed" hasty.err
+'
+
 test_expect_success 'a command that bash cannot parse is refused before any message comes' '
 	test_expect_code 2 kconsume -G g -t quiet -e --into "cat |" 2>err
 	test_grep "bash cannot parse" err
 '
 
-test_expect_success 'passwords are not in the environment, the descriptors or the directory of a stage' '
+test_expect_success 'passwords are not in the environment or the directory of a stage' '
 	test_grep "^KAFKA_BROKERS=" secret.out
-	test_no_grep "hunter2|memfd" secret.out
+	test_no_grep hunter2 secret.out
+'
+
+test_expect_success 'a stage that may not look into kconsume, as under another user, still gets them' '
+	test_lines 0 <apart.status
 '
 
 test_expect_success 'a stage that cannot get at them says so, and does without under -F' '

@@ -8,6 +8,7 @@
 #define TOPIC_CREATION_MS 2000
 #define SENDS_PER_POLL 256
 #define MAX_IDEMPOTENT_IN_FLIGHT 5
+#define NO_ACKS "with acks=0 a batch is committed even if nothing has arrived; give -X acks=all"
 
 struct producer {
 	struct kafka_client *client;
@@ -84,15 +85,17 @@ static bool can_be_idempotent(const struct kafka_settings *settings)
 {
 	int64_t acks = number_set(settings, "acks", -1);
 	const char *obstacle = acks == -1 ? NULL : "acks";
+	bool is_decided = kafka_setting(settings, "enable.idempotence");
 
+	if (!acks && stage_self.in_batch && !is_decided)
+		die_usage(NO_ACKS);
 	if (!acks && stage_self.in_batch)
-		die_usage("with acks=0 the batch would be committed though nothing had arrived; "
-			  "give -X acks=all");
+		report(NO_ACKS);
 	if (!obstacle && !number_set(settings, "retries", 1))
 		obstacle = "retries";
 	if (!obstacle && number_set(settings, "max.in.flight", 1) > MAX_IDEMPOTENT_IN_FLIGHT)
 		obstacle = "max.in.flight";
-	if (obstacle && !settings->quiet && !kafka_setting(settings, "enable.idempotence"))
+	if (obstacle && !settings->quiet && !is_decided)
 		report("%s=%s turns idempotence off, so a broker's failure can %srepeat or reorder messages",
 		       obstacle, kafka_setting(settings, obstacle), acks == -1 ? "" : "lose, ");
 	return !obstacle;

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-/* Keeps them until exit. Returns the path by which the same user can read them, to be freed. */
+/* Keeps them until exit, in a descriptor that children inherit. Returns its path, to be freed. */
 char *secrets_offer(const json_t *secrets);
 
 /* Adds those at `path` to `properties`, or dies. */

@@ -109,7 +109,10 @@ static int conclude(struct service *service)
 	else
 		return commit(service);
 	monitor_batch(batch, BATCH_FAILED);
-	return misused || batch->status == SHELL_NOT_FOUND ? EXIT_USAGE : EXIT_FAILED;
+	/* A program that earlier batches have found may be back soon, as after an upgrade. */
+	bool is_missing = batch->status == SHELL_NOT_FOUND && !counters.records_out;
+
+	return misused || is_missing ? EXIT_USAGE : EXIT_FAILED;
 }
 
 int consume_in_batches(const struct kafka_settings *settings, struct consume_options *options)
