@@ -9,8 +9,7 @@
 struct offset_move {
 	const partition_entry *commit; /* its offset is negative if there is none */
 	bool of_other_log;
-	int64_t from; /* where the group would go on: at its commit, or else at the oldest message
-		       */
+	int64_t from; /* where the group would go on: its commit, or else the oldest message */
 	int64_t to;
 };
 
@@ -77,7 +76,8 @@ static void aim_at_start(struct reset *reset)
 {
 	const struct kafka_partition *start = start_reader(reset, RD_KAFKA_OFFSET_INVALID);
 
-	each_move(move, reset) move->to = start++->next;
+	each_move(move, reset)
+		move->to = start++->next;
 }
 
 /* Markers and aborted messages may lie before it. -1 if there is none. */
@@ -134,8 +134,7 @@ static void print_plan(const struct reset *reset)
 {
 	json_t *rows = json_array();
 
-	each_move(move, reset)
-	{
+	each_move(move, reset) {
 		const partition_entry *commit = move->commit;
 
 		json_array_append_new(
@@ -164,8 +163,7 @@ static void explain_plan(const struct reset *reset)
 	bool has_commits = false;
 	const char *other_log = NULL;
 
-	each_move(move, reset)
-	{
+	each_move(move, reset) {
 		lost += skipped(move);
 		again += repeated(move);
 		unknown += unvouched(move);
@@ -230,8 +228,9 @@ static void conclude(const struct reset *reset)
 	const char *group = reset->options->group;
 	partition_list *commits = partition_list_new();
 
-	each_move(move, reset) if (!has_place(move) || move->to != move->from)
-		add_commit(commits, reset, move);
+	each_move(move, reset)
+		if (!has_place(move) || move->to != move->from)
+			add_commit(commits, reset, move);
 	/* The broker looks again, so a member that joins in between is no danger. */
 	bool refused = is_live(client, group) || (reset->options->execute && commits->cnt &&
 						  !kafka_admin_set_commits(client, group, commits));

@@ -72,9 +72,9 @@ static void keep_ours(struct kafka_settings *settings)
 		die_usage(JAAS_PROPERTY " has no username and password; set sasl.username and "
 					"sasl.password, or use --kafka-auth");
 	json_object_del(settings->properties, JAAS_PROPERTY);
-	json_object_foreach_safe(settings->properties, next, name,
-				 value) if (is_for_others(slice_of(name), json_string_value(value)))
-		json_object_del(settings->properties, name);
+	json_object_foreach_safe(settings->properties, next, name, value)
+		if (is_for_others(slice_of(name), json_string_value(value)))
+			json_object_del(settings->properties, name);
 }
 
 /* The file that kcat would read. */
