@@ -2,12 +2,15 @@
 # The harness of the shell tests. A test file sources this, states its tests and calls test_done.
 # It runs in an empty directory of its own, with the tools first on PATH. KEEP=1 keeps that directory.
 
+# After a syntax error here, such as a conflict's markers, the test file would go on where it stands.
+"$BASH" -n "${BASH_SOURCE[0]}" || exit 1
+
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 T=$ROOT/t
 PYTHON=${PYTHON:-/usr/bin/python3}
 MILLRACE_CACHE=${MILLRACE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/millrace}
 PATH=${MILLRACE_BIN:-$ROOT/bin}:$PATH
-TRASH=$(mktemp -d "${TMPDIR:-/tmp}/millrace-test.XXXXXX")
+TRASH=$(mktemp -d "${TMPDIR:-/tmp}/millrace-test.XXXXXX") || exit 1
 export ROOT T PYTHON MILLRACE_CACHE PATH TRASH
 
 # Nothing of the user's may steer a test towards a real cluster or cloud.
