@@ -48,11 +48,23 @@ void monitor_tick(const struct command_batch *batch)
 		refresh(batch);
 }
 
-/* An empty batch shows life only if messages could have come. */
+static bool has_lag(const struct kafka_reader *reader)
+{
+	size_t count;
+	const struct kafka_partition *partitions = kafka_reader_positions(reader, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (kafka_reader_lag(reader, &partitions[i]))
+			return true;
+	return false;
+}
+
+/* An empty batch shows life only if messages could have come, and none await another attempt. */
 static bool was_idle(const struct command_batch *batch)
 {
 	return !batch->rebalancing && kafka_reader_is_started(batch->reader) &&
-	       !kafka_reader_client(batch->reader)->down_since;
+	       !kafka_reader_client(batch->reader)->down_since &&
+	       !(monitor.troubled && has_lag(batch->reader));
 }
 
 void monitor_batch(const struct command_batch *batch, enum batch_result result)

@@ -97,6 +97,22 @@ test_expect_success 'a message that the broker refuses fails kproduce' '
 	test_grep "did not take a message of 5000 bytes: .*too large" err
 '
 
+test_expect_success 'a slow fetch between the attempts at a batch does not pass for health' '
+	topic=$(new_topic failing)
+	echo one | kproduce -t "$topic"
+	test_spawn kconsume -G "$topic" -t "$topic" -X fetch.min.bytes=100000 -X fetch.wait.max.ms=500 \
+		--every 100ms --stuck-after 2s --retries 1000 --listen 127.0.0.1:0 --log json --into "exit 75" 2>log
+	successes() {
+		curl -fsS "http://$(jq -r ".listen // empty" log)/metrics" | grep ^millrace_last_success
+	}
+	wait_until grep -q "batch 1 put off" log
+	successes >expect
+	wait_until grep -q "batch 4 put off" log
+	successes | test_cmp expect -
+	wait_until grep -q "\"event\":\"stuck\"" log
+	kill $!
+'
+
 test_expect_success 'a batch is not committed on the strength of acks=0' '
 	topic=$(new_topic acks)
 	echo one | kproduce -t "$topic" -X acks=1
