@@ -13,6 +13,7 @@ for line in sys.stdin:
         print(table.scan().to_arrow().num_rows, flush=True)
         continue
     schema = table.schema().as_arrow()
-    rows = pyarrow.json.read_json(files[0]).select(schema.names).cast(schema)
+    parsing = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
+    rows = pyarrow.json.read_json(files[0], parse_options=parsing)
     result = table.upsert(rows, join_cols=["id"])
     print(result.rows_updated + result.rows_inserted, flush=True)
