@@ -33,6 +33,15 @@ test_expect_success 'a file has one file of deletes, until over a tenth of it is
 	operations share | test_lines "append delete overwrite overwrite delete"
 '
 
+test_expect_success 'files that are due at once take turns, unless they have twice the share' '
+	with="--table-property write.target-file-size-bytes=100"
+	for n in 0 1 2 3; do apply turns "u 1 {id: range(${n}00; ${n}00 + 100)}"; done
+	apply turns "d 2 {id: (range(12), range(100; 112), range(200; 212), range(300; 321))}"
+	files_of turns | xargs | test_lines "data 100 data 100 data 79 data 88 position 12 position 12"
+	apply turns "d 3 {id: 999}"
+	files_of turns | xargs | test_lines "data 100 data 79 data 88 data 88 position 12"
+'
+
 test_expect_success 'small files are merged as they come, and the index keeps to the live ones' '
 	with="--index index"
 	for n in $(seq 40); do apply many "u $n {id: (range(50) | . * 40 + $n)}"; done

@@ -11,6 +11,8 @@
 #define GRADUAL_TARGET_BYTES (32 * MIB)
 /* A gradual merge has so many times the size of its largest file, so no row is copied often. */
 #define GROWTH 3
+/* Random keys make all files due at once. Beyond so many targets' worth, they wait their turn. */
+#define TARGETS_PER_COMMIT 2
 
 struct candidate {
 	struct lake_file *file;
@@ -52,14 +54,20 @@ static bool can_copy(const struct lake_file *file, const struct iceberg_metadata
 	return iceberg_spec_check(iceberg_find_spec(metadata, file->entry.spec_id), why);
 }
 
-static struct candidate weigh(struct lake_file *file, const struct bin_rule *rule)
+/* `*due_bytes` adds up the files that have too many deletes. At twice that, none waits. */
+static struct candidate weigh(struct lake_file *file, const struct bin_rule *rule,
+			      int64_t *due_bytes)
 {
 	int64_t deleted = lake_deletes_count(file);
 	double share = deleted ? (double)deleted / (double)file->entry.rows : 0;
+	bool waits = rule->is_gradual && *due_bytes / TARGETS_PER_COMMIT >= rule->target_bytes;
+	struct candidate candidate = {
+		file, (int64_t)((double)file->entry.size * (1 - share)),
+		.has_too_many_deletes =
+			share * 100 > (double)(rule->max_deleted * (waits ? 2 : 1)) || share == 1};
 
-	return (struct candidate){file, (int64_t)((double)file->entry.size * (1 - share)),
-				  .has_too_many_deletes =
-					  share * 100 > (double)rule->max_deleted || share == 1};
+	*due_bytes += candidate.has_too_many_deletes ? candidate.bytes : 0;
+	return candidate;
 }
 
 /* They come smallest first. */
@@ -115,6 +123,7 @@ struct bins bins_plan(struct lake_scan *scan, const struct iceberg_metadata *met
 	struct bin_rule rule = *given;
 	LIST(struct candidate) all = {0};
 	struct bins bins = {0};
+	int64_t due_bytes = 0;
 	struct error why;
 
 	if (!rule.target_bytes)
@@ -122,7 +131,7 @@ struct bins bins_plan(struct lake_scan *scan, const struct iceberg_metadata *met
 			metadata->properties, "write.target-file-size-bytes",
 			rule.is_gradual ? GRADUAL_TARGET_BYTES : DEFAULT_TARGET_BYTES);
 	each_data_file(file, scan) {
-		struct candidate candidate = weigh(file, &rule);
+		struct candidate candidate = weigh(file, &rule, &due_bytes);
 
 		if (file->is_doomed || (file->entry.size >= rule.target_bytes / 4 * 3 &&
 					!candidate.has_too_many_deletes))

@@ -9,6 +9,7 @@
 
 /* Each holds a row group of its result. */
 #define MAX_MERGES_AT_A_TIME 4
+#define MAX_GRADUAL_MERGES 2
 
 struct edit_writing {
 	struct lake_edit *edit;
@@ -177,14 +178,13 @@ bool lake_edit_write(struct lake_edit *edit, const struct bin_rule *rule, bool d
 		     struct error *err)
 {
 	size_t jobs = edit->table->dest.jobs;
+	size_t merges = rule->is_gradual ? MAX_GRADUAL_MERGES : MAX_MERGES_AT_A_TIME;
 	struct edit_writing writing = {
 		edit, rule, lake_new_id(edit->table),
 		bins_plan(&edit->scan, edit->table->metadata, rule),
 		.results = xcalloc(2 * edit->scan.count + 1, sizeof(struct iceberg_file))};
-	bool done =
-		dry_run || parallel_for(writing.bins.count,
-					jobs < MAX_MERGES_AT_A_TIME ? jobs : MAX_MERGES_AT_A_TIME,
-					merge_bin, &writing, err);
+	bool done = dry_run || parallel_for(writing.bins.count, jobs < merges ? jobs : merges,
+					    merge_bin, &writing, err);
 
 	list_data(&writing);
 	list_deletes(edit);
