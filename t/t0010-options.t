@@ -20,9 +20,9 @@ adds_up() {
 	*--brokers\ *) false ;;
 	*,... | *=*) ;;
 	*--keep-file\ * | *--proto-path\ * | *--import\ * | klag\ --group\ *) ;;
-	gcs-compact\ --under\ * | gcs-compact\ --values\ * | dlq-retry\ --message\ *) ;;
+	gcs-compact\ --under\ * | *-compact\ --values\ * | dlq-retry\ --message\ *) ;;
 	field-edit\ --where\ * | field-edit\ --explode\ * | field-edit\ --jq\ * | field-edit\ --edits\ *) ;;
-	klag\ --topic\ * | kconsume\ --topic\ * | kconsume\ --key\ * | kmock\ --topic\ *) ;;
+	klag\ --topic\ * | kgroup\ --topic\ * | kconsume\ --topic\ * | kconsume\ --key\ * | kmock\ --topic\ *) ;;
 	*) false ;;
 	esac
 }
