@@ -1,9 +1,9 @@
 #include <stdlib.h>
 
 #include "base/output.h"
-#include "lake/erase.h"
 #include "lake/orphans.h"
 #include "upsert/apply.h"
+#include "upsert/erased.h"
 #include "json/write.h"
 
 static struct catalog_options catalog_options;
@@ -54,7 +54,8 @@ static enum exit_status maintain(struct lake_table *table, struct upsert_swept *
 	if (sweeps)
 		status = upsert_sweep(table, dry_run, swept, err);
 	if (status == EXIT_DONE)
-		status = erase.fields.count ? lake_erase(table, &erase, dry_run, &done, err)
+		status = erase.fields.count ? lake_erase(table, &erase, upsert_note_erased, dry_run,
+							 &done, err)
 					    : lake_compact(table, &rule, dry_run, &done.files, err);
 	/* A busy mirror may never let a merge through, and makes many orphans. */
 	if (status == EXIT_DONE)

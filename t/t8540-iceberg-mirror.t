@@ -219,6 +219,12 @@ test_expect_success 'an unchanged column is kept in any spelling, and under a na
 	mirrored spelt "[.Doc, ._kafka_value]" | test_lines "[1,2]"
 '
 
+test_expect_success 'and so does that for a key of another type' '
+	changes "u 5 {id: \"4\", v: 5}" | refused "key column id has changed its type.*--cast it to int64" guarded
+	dlq-retry letters | field-edit --cast id=int64 | put --no-ledger guarded
+	mirrored guarded "select(.id == 4).v" | test_lines 5
+'
+
 test_expect_success 'changes without a shape need a key, and a table or --schema' '
 	echo "[{\"name\":\"id\",\"type\":\"INT64\"},{\"name\":\"v\",\"type\":\"INT64\",\"mode\":\"REQUIRED\"}]" >schema.json
 	changes "u 1 {id: (1, 2), v: 1}" "d 2 {id: 1}" | jq -c "del(._pipe)" >untyped

@@ -120,6 +120,22 @@ test_expect_success 'erasing takes live and deleted rows out of the files, and s
 	has_text people c@kept.org
 '
 
+test_expect_success 'one run can end their past too, and no replay brings them back' '
+	echo a@erased.org >values
+	for style in "" --soft-delete; do
+		with="--table-property write.parquet.compression-codec=uncompressed $style"
+		history=("u 1 {id: (1, 2, 3), email: \"a@erased.org\"}" "d 2 {id: 2}" "u 3 {id: 3, email: \"new\"}")
+		for change in "${history[@]}"; do apply once$style "$change"; done
+		iceberg-compact --erase email --values values --keep-snapshots 1 --older-than 0 once$style 2>err
+		test_grep "no snapshot holds the rows any more" err
+		test_expect_code 1 has_text once$style a@erased.org
+		apply once$style "${history[@]}"
+		mirrored once$style .email | test_lines \"new\"
+		apply once$style "u 2 {id: 1}"
+		mirrored once$style .id | test_lines 1 3
+	done
+'
+
 test_expect_success 'the last snapshot that holds them expires when it says' '
 	numbers 0 3 | put counted
 	echo 1 >values

@@ -10,6 +10,7 @@
 struct erasing {
 	struct lake_table *table;
 	struct erase_options *options;
+	erase_note *note;
 	bool dry_run;
 	struct matcher matcher;
 	struct map judged; /* of file_verdicts by path, so that a second try reads only new files */
@@ -106,13 +107,16 @@ static enum exit_status plan(struct lake_change *change, void *context, struct e
 	struct erasing *erasing = context;
 
 	lake_edit_free(&erasing->edit);
+	json_decref(change->properties);
+	change->properties = NULL;
 	memset(erasing->rows, 0, sizeof(erasing->rows));
 	if (!lake_edit_begin(&erasing->edit, erasing->table, err))
 		return EXIT_FAILED;
 	each_data_file(file, &erasing->edit.scan)
 		if (!doom_rows(erasing, file, err))
 			return EXIT_FAILED;
-	if (!lake_edit_write(&erasing->edit, &rule, erasing->dry_run, err))
+	if (!(erasing->dry_run || erasing->note(&erasing->edit, &change->properties, err)) ||
+	    !lake_edit_write(&erasing->edit, &rule, erasing->dry_run, err))
 		return EXIT_FAILED;
 	lake_edit_describe(&erasing->edit, change);
 	return EXIT_DONE;
@@ -164,10 +168,24 @@ static void mention_outside(const struct erasing *erasing)
 	free(folder);
 }
 
-enum exit_status lake_erase(struct lake_table *table, struct erase_options *options, bool dry_run,
-			    struct lake_erasure *erasure, struct error *err)
+/* A commit keeps its parent, so it takes another to keep nothing older. */
+static enum exit_status end_past(const struct erasing *erasing, int64_t read_at, struct error *err)
 {
-	struct erasing erasing = {table, options, dry_run,
+	struct lake_table *table = erasing->table;
+	struct lake_change empty = {"append", .id = lake_new_id(table)};
+	enum exit_status status =
+		expiry_is_overdue(table) ? lake_commit(table, &empty, err) : EXIT_DONE;
+
+	expiry_report_older(table, read_at);
+	mention_outside(erasing);
+	return status;
+}
+
+enum exit_status lake_erase(struct lake_table *table, struct erase_options *options,
+			    erase_note *note, bool dry_run, struct lake_erasure *erasure,
+			    struct error *err)
+{
+	struct erasing erasing = {table, options, note, dry_run,
 				  .matcher = {&options->fields, .values = &options->values}};
 	struct lake_change change = {.id = lake_new_id(table), .plan = plan, &erasing};
 	enum exit_status status =
@@ -175,12 +193,11 @@ enum exit_status lake_erase(struct lake_table *table, struct erase_options *opti
 
 	if (status == EXIT_DONE) {
 		*erasure = (struct lake_erasure){erasing.rows[SIEVE_DROP], erasing.edit.counts};
-		if (!dry_run) {
-			expiry_report_older(table);
-			mention_outside(&erasing);
-		}
-		status = check_all_gone(&erasing, err) ? EXIT_DONE : EXIT_FAILED;
+		status = dry_run ? EXIT_DONE : end_past(&erasing, change.read_at, err);
 	}
+	if (status == EXIT_DONE && !check_all_gone(&erasing, err))
+		status = EXIT_FAILED;
+	json_decref(change.properties);
 	lake_edit_free(&erasing.edit);
 	map_free(&erasing.judged, free_verdicts);
 	matcher_free(&erasing.matcher);

@@ -219,30 +219,37 @@ static void put_when(struct buf *out, const struct lake_table *table, int64_t la
 		instant_format(out, until);
 	}
 	buf_add_str(out, ", and iceberg-compact then deletes its files");
-	if (least <= 2 && age_ms <= 0)
+	if (least <= 2 && age_ms <= 0 && table->options->keep_snapshots > 1)
 		buf_add_str(out,
 			    "; for both at once, run it with --keep-snapshots 1 --older-than 0");
 }
 
-void expiry_report_older(const struct lake_table *table)
+void expiry_report_older(const struct lake_table *table, int64_t sequence_number)
 {
 	const struct iceberg_metadata *metadata = table->metadata;
 	int64_t last_ms = 0;
+	size_t count = 0;
 	struct buf text = {0};
 	const char *name;
 	json_t *ref;
 
-	if (metadata->snapshots.count < 2)
-		return;
 	for (size_t i = 0; i < metadata->snapshots.count; i++) {
 		const struct iceberg_snapshot *snapshot = &metadata->snapshots.items[i];
 
-		if (snapshot != metadata->snapshot && snapshot->timestamp_ms > last_ms)
-			last_ms = snapshot->timestamp_ms;
+		if (snapshot->sequence_number > sequence_number)
+			continue;
+		count++;
+		last_ms = snapshot->timestamp_ms > last_ms ? snapshot->timestamp_ms : last_ms;
+	}
+	if (!count) {
+		report("%s: no snapshot holds the rows any more, and their files are deleted at the age "
+		       "of --older-than",
+		       table->stored->name);
+		return;
 	}
 	put_when(&text, table, last_ms);
-	report("%s: %zu older snapshots may still hold the rows; %s", table->stored->name,
-	       metadata->snapshots.count - 1, buf_str(&text));
+	report("%s: %zu older snapshots may still hold the rows; %s", table->stored->name, count,
+	       buf_str(&text));
 	json_object_foreach(metadata->refs, name, ref)
 		if (strcmp(name, "main") != 0)
 			report("%s: the %s %s may hold them until you remove it",

@@ -11,7 +11,7 @@
 
 /* A `_seq`, to be compared by strcmp. Empty for none, which is below all others. */
 struct seq {
-	char text[4 * 17];
+	char text[4 * 17 + 1]; /* four sections, and the slash that an erased row's gets */
 };
 
 /* False if it is too long, or has a character that none has. */

@@ -149,7 +149,7 @@ static bool decide(struct application *app, struct error *err)
 					.is_sweep = upsert->is_sweep};
 
 	keys_gather(&app->keys, changes, &app->mirror, &app->layout,
-		    key_hash_of(slice_of(upsert->table->metadata->uuid), 0).low);
+		    keys_seed(upsert->table->metadata));
 	app->fold = fold_new(changes, &app->mirror, &app->layout);
 	if (changes->truncates)
 		truncate_whole_files(&truncation);

@@ -5,7 +5,9 @@
 
 #include "base/run.h"
 #include "base/utf8.h"
+#include "iceberg/follow.h"
 #include "supervisor/directory.h"
+#include "table/notation.h"
 
 /* Of one change, with all that is kept for its key while it is applied. */
 #define CHANGE_BYTES 400
@@ -352,6 +354,36 @@ static enum row_fate add_truncate(struct changes *changes, const struct change *
 	return ROW_APPENDED;
 }
 
+/* The usual cure for a conflict is a new column, which a key cannot move to. */
+static void explain_key_conflict(const struct changes *changes, const struct shape *shape,
+				 struct error *err)
+{
+	const struct strings *key = &changes->mirror.key;
+
+	for (size_t i = 0; shape && i < key->count; i++) {
+		const struct column *ours =
+			column_named(&changes->rows->planned, slice_of(key->items[i]));
+		const struct column *theirs = column_named(&shape->table, slice_of(key->items[i]));
+
+		if (!ours || !theirs)
+			continue;
+		struct column table = column_struct_of(ours->name, column_copy(ours));
+		struct column declared = column_struct_of(ours->name, column_copy(theirs));
+		struct buf type = {0};
+
+		notation_put_type(&type, ours);
+		if (iceberg_follow(&table, &declared, &(struct error){0}) == WIDEN_CONFLICT)
+			error_set(
+				err,
+				"the key column %s has changed its type; if its values allow, have "
+				"field-edit --cast it to %s, or else mirror into a new table",
+				ours->name, buf_str(&type));
+		column_free(&table);
+		column_free(&declared);
+		buf_free(&type);
+	}
+}
+
 static enum row_fate add_row(struct changes *changes, const struct record *rec,
 			     struct change change, struct error *err)
 {
@@ -359,6 +391,8 @@ static enum row_fate add_row(struct changes *changes, const struct record *rec,
 	size_t start = store->held.len;
 	enum row_fate fate = lake_rows_pack(changes->rows, rec, &passed, &store->held, err);
 
+	if (fate == ROW_REFUSED)
+		explain_key_conflict(changes, record_shape(rec), err);
 	change.offset = store->spilled.size + (int64_t)start;
 	change.row_len = store->held.len - start;
 	if (fate == ROW_APPENDED && (fate = settle_key(changes, rec, err)) == ROW_APPENDED &&

@@ -33,15 +33,10 @@ static int compare_changes(const void *a, const void *b)
 static struct hashed_changes hash_all(struct changed_keys *keys, const struct changes *changes,
 				      const struct lake_mirror *mirror, const struct layout *layout)
 {
-	const struct parquet_node **leaves = xcalloc(mirror->key.count + 1, sizeof(void *));
-	bool *wanted = layout_new_flags(layout);
+	bool *wanted = layout_key_flags(layout);
 	struct buf scratch = {0}, entries = {0};
 	struct hashed_changes all = {0};
 
-	for (size_t i = 0; i < mirror->key.count; i++) {
-		leaves[i] = map_get(&layout->by_name, slice_of(mirror->key.items[i]));
-		flags_set(wanted, leaves[i], true);
-	}
 	for (size_t i = 0; i < changes->count; i++) {
 		const struct change *change = &changes->items[i];
 		size_t start = keys->tuples.len;
@@ -53,8 +48,8 @@ static struct hashed_changes hash_all(struct changed_keys *keys, const struct ch
 		entries.len = 0;
 		layout_repack(layout, change, change_read(changes, change, &scratch), wanted,
 			      &entries);
-		layout_put_key(layout->schema, leaves, mirror->key.count, buf_slice(&entries),
-			       &keys->tuples);
+		layout_put_key(layout->schema, layout->key.items, layout->key.count,
+			       buf_slice(&entries), &keys->tuples);
 		LIST_PUSH(&all, (struct hashed_change){
 					key_hash_of(slice_after(buf_slice(&keys->tuples), start),
 						    keys->seed),
@@ -63,7 +58,6 @@ static struct hashed_changes hash_all(struct changed_keys *keys, const struct ch
 	buf_free(&scratch);
 	buf_free(&entries);
 	free(wanted);
-	free(leaves);
 	return all;
 }
 

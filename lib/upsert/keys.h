@@ -29,6 +29,12 @@ struct changed_keys {
 	const struct change **order; /* private */
 };
 
+/* Each table hashes in its own way. Tombstones are stored by it. */
+static inline uint64_t keys_seed(const struct iceberg_metadata *metadata)
+{
+	return key_hash_of(slice_of(metadata->uuid), 0).low;
+}
+
 /* Changes below the floor are left out. */
 void keys_gather(struct changed_keys *keys, const struct changes *changes,
 		 const struct lake_mirror *mirror, const struct layout *layout, uint64_t seed);

@@ -43,6 +43,8 @@ bool layout_make(struct layout *layout, const struct column *table,
 			&schema->root.children.items[i];
 	mark_newest(layout, meta, COUNT(meta));
 	mark_newest(layout, mirror->key.items, mirror->key.count);
+	for (size_t i = 0; i < mirror->key.count; i++)
+		LIST_PUSH(&layout->key, map_get(&layout->by_name, slice_of(mirror->key.items[i])));
 	for (size_t i = 0; i < packers->packers.count; i++)
 		LIST_PUSH(&layout->repackers,
 			  parquet_repacker_of(parquet_packer_schema(packers->packers.items[i]),
@@ -60,6 +62,7 @@ void layout_free(struct layout *layout)
 	for (size_t i = 0; i < layout->repackers.count; i++)
 		parquet_repacker_free(&layout->repackers.items[i]);
 	free(layout->repackers.items);
+	free(layout->key.items);
 	free(layout->roles);
 	map_free(&layout->by_name, NULL);
 }
@@ -67,6 +70,15 @@ void layout_free(struct layout *layout)
 bool *layout_new_flags(const struct layout *layout)
 {
 	return xcalloc(layout->schema->leaves.count + 1, sizeof(bool));
+}
+
+bool *layout_key_flags(const struct layout *layout)
+{
+	bool *flags = layout_new_flags(layout);
+
+	for (size_t i = 0; i < layout->key.count; i++)
+		flags_set(flags, layout->key.items[i], true);
+	return flags;
 }
 
 void layout_repack(const struct layout *layout, const struct change *change, struct slice bytes,

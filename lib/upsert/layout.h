@@ -10,7 +10,7 @@ enum column_role {
 	ROLE_OURS,   /* no record has it */
 };
 
-/* A leaf is NULL if the table has no such column. */
+/* A leaf, of the key too, is NULL if the table has no such column. */
 struct own_leaves {
 	const struct parquet_node *seq, *deleted, *carried, *source_time;
 };
@@ -19,6 +19,7 @@ struct layout {
 	const struct column *table;
 	const struct parquet_schema *schema;
 	struct own_leaves own;
+	LIST(const struct parquet_node *) key;
 	enum column_role *roles;		 /* of each column */
 	struct map by_name;			 /* of the schema's nodes */
 	LIST(struct parquet_repacker) repackers; /* by the packer's number */
@@ -30,8 +31,9 @@ bool layout_make(struct layout *layout, const struct column *table,
 		 const struct parquet_blend *packers, struct error *err);
 void layout_free(struct layout *layout);
 
-/* Flags for parquet/repack.h, all false. To be freed. */
+/* Flags for parquet/repack.h, all false or with those of the key set. To be freed. */
 bool *layout_new_flags(const struct layout *layout);
+bool *layout_key_flags(const struct layout *layout);
 
 /* `node` may be NULL. */
 static inline void flags_set(bool *flags, const struct parquet_node *node, bool value)
