@@ -8,6 +8,9 @@
 
 bool xml_next(struct slice *rest, const char *name, struct slice *content)
 {
+	/* So that xml_first can be given what it has not found. */
+	if (!rest->len)
+		return false;
 	const char *end = rest->data + rest->len, *start, *stop;
 	char tag[64];
 	size_t len = snprintf(tag, sizeof(tag), "<%s>", name);
