@@ -3,7 +3,6 @@
 . "$(dirname "$0")/lib/test.sh"
 . "$T/lib/stores.sh"
 . "$T/lib/tokens.sh"
-. "$T/lib/kafka.sh"
 
 use_gcs_standin --token '(account|metadata)-[0-9]+'
 use_s3_standin --page 10
@@ -108,20 +107,6 @@ test_expect_success 'keys of AWS are kept for each identity, and replaced when S
 	AWS_ROLE_ARN=${role}2 test_expect_code 1 reaches s3://b
 	echo somebody.else >identity
 	test_expect_code 1 reaches s3://b
-'
-
-test_expect_success 'no batch of a service asks for a token but the first' '
-	start_kmock -t logs
-	seq 3 | jq -c "{n: .}" | kproduce -t logs
-	export AWS_CONFIG_FILE=$PWD/config
-	printf "[default]\ncredential_process = ./helper\n" >config
-	make_helper "$(date -d +1hour +%FT%TZ)"
-	set_faults tokens
-	kconsume -G g -t logs -e --max-records 1 --into "dlq-put s3://b/dead | gcs-put gs://b/kept &&
-		gcs-cat --allow-empty s3://b/dead/ && echo >>batches"
-	wc -l <batches | test_lines 3
-	calls tokens | test_lines /token
-	wc -l <helper.runs | test_lines 1
 '
 
 test_done

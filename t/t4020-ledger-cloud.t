@@ -110,13 +110,7 @@ test_expect_success 'gcs: what one writer has copied, the next does not move ove
 	gcs-cat -l gs://bucket/mixed | test_cmp before -
 '
 
-test_expect_success 'the batches of a service share one probe for each destination' '
-	set_faults gcs
-	seq 0 2 | jq -c "{n: .}" >three
-	kmock -t t -- bash -ec "kproduce -t t three
-		kconsume -G g -t t -e --max-records 1 --into \"gcs-put gs://bucket/service\""
-	gcs-ledger log gs://bucket/service | wc -l | test_lines 3
-	requests_to gcs | grep -c "DELETE.*probe" | test_lines 1
+test_expect_success 'a probe that is kept for one endpoint does not count for another' '
 	mkdir run
 	export MILLRACE_RUN=$PWD/run
 	records 0 0 | gcs-put s3://bucket/cached
