@@ -70,6 +70,9 @@ test_expect_success 'a large value that is left out after its column was renamed
 	land big "id*:int32 body:string n:int32" "({id: 1, body: \"__debezium_unavailable_value\"}, {id: 2, body: \"new\"}) | u(11)"
 	mirror
 	rows big | test_lines "1 old null null" "2 null null new"
+	land big "id*:int32 doc:string n:int32" "{id: 2, doc: \"__debezium_unavailable_value\"} | u(12)"
+	mirror
+	rows big | test_lines "1 old null null" "2 null null new"
 '
 
 test_expect_success 'beside such a value, a column that is set to null is null, also where a filter has left it out' '

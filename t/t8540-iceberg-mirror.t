@@ -96,6 +96,8 @@ test_expect_success 'a value that is left out after its column was renamed stays
 	mirrored renamed | test_lines "{\"id\":1,\"old\":\"long\"}"
 	event public.r u 3 "{\"id\":1,\"new\":\"short\"}" | cdc-unwrap --typed | put renamed
 	mirrored renamed | test_lines "{\"id\":1,\"new\":\"short\"}"
+	event public.r u 4 "{\"id\":1,\"old\":\"__debezium_unavailable_value\"}" | cdc-unwrap --typed | put renamed
+	mirrored renamed | test_lines "{\"id\":1,\"new\":\"short\"}"
 '
 
 test_expect_success 'keys and unchanged values are found across pages, row groups and spills' '
@@ -191,6 +193,7 @@ test_expect_success 'what could leave a wrong row is a dead letter' '
 	changes "u 2 {id: 1, _unchanged: [\"id\"]}" | refused "left out the key column" guarded
 	changes "u 2 {id: 1, _carried: 1}" | refused "_carried of its own" guarded
 	changes "u 2 {id: 1}" | jq -c "._seq = \"2 x\"" | refused "_seq is \"2 x\"" guarded
+	changes "u 2 {id: 1}" | jq -c "._seq = \"1\" * 68" | refused "not as cdc-unwrap makes it" guarded
 	changes "u 2 {id: 1}" | jq -c "._op = \"c\"" | refused "_op is \"c\"" guarded
 	mirrored guarded | test_lines "{\"id\":1,\"v\":1}"
 	test ! -e misspelt

@@ -136,6 +136,17 @@ test_expect_success 'one run can end their past too, and no replay brings them b
 	done
 '
 
+test_expect_success 'it gives no all-clear beside a later tag or for a misspelt field, and needs no old tombstones' '
+	apply tagged "u 1 {id: (1, 2), email: \"a@erased.org\"}" "d 2 {id: 2}"
+	apply tagged "u 3 {id: 3}"
+	edit_metadata tagged "m[\"refs\"][\"v1\"] = {\"type\": \"tag\", \"snapshot-id\": s[1][\"snapshot-id\"]}; head(0)"
+	rm tagged/_deletes/*
+	iceberg-compact --erase email --values values --keep-snapshots 1 tagged 2>err | jq .erased | test_lines 1
+	test_grep "the tag v1 may hold them" err
+	test_expect_code 1 iceberg-compact --erase mail --values values --keep-snapshots 1 once 2>>err
+	test_no_grep "no snapshot holds" err
+'
+
 test_expect_success 'the last snapshot that holds them expires when it says' '
 	numbers 0 3 | put counted
 	echo 1 >values

@@ -292,7 +292,7 @@ static void put_origin(const struct bq_row_encoder *encoder, const struct record
 /*
  * A renamed column is a new one beside the old. A large value that the source leaves out may still
  * be under the old name, so every earlier column of that type which the record and its shape lack
- * is unchanged too.
+ * is unchanged too. With a shape so is a later one, since names get swapped.
  */
 static void put_old_names(const struct bq_row_encoder *encoder, const struct shape *shape,
 			  struct buf *out)
@@ -312,7 +312,7 @@ static void put_old_names(const struct bq_row_encoder *encoder, const struct sha
 				column_named(&encoder->table, value_text(name, &scratch));
 
 			is_listed |= column == &columns[old];
-			may_be_renamed |= column && column > &columns[old] &&
+			may_be_renamed |= column && (shape || column > &columns[old]) &&
 					  column->type == columns[old].type;
 		}
 		if (may_be_renamed && !is_listed)

@@ -193,10 +193,10 @@ enum exit_status lake_erase(struct lake_table *table, struct erase_options *opti
 
 	if (status == EXIT_DONE) {
 		*erasure = (struct lake_erasure){erasing.rows[SIEVE_DROP], erasing.edit.counts};
-		status = dry_run ? EXIT_DONE : end_past(&erasing, change.read_at, err);
+		status = check_all_gone(&erasing, err) ? EXIT_DONE : EXIT_FAILED;
 	}
-	if (status == EXIT_DONE && !check_all_gone(&erasing, err))
-		status = EXIT_FAILED;
+	if (status == EXIT_DONE && !dry_run)
+		status = end_past(&erasing, change.read_at, err);
 	json_decref(change.properties);
 	lake_edit_free(&erasing.edit);
 	map_free(&erasing.judged, free_verdicts);

@@ -224,6 +224,17 @@ static void put_when(struct buf *out, const struct lake_table *table, int64_t la
 			    "; for both at once, run it with --keep-snapshots 1 --older-than 0");
 }
 
+static bool is_on_main(const struct iceberg_metadata *metadata,
+		       const struct iceberg_snapshot *wanted)
+{
+	const struct iceberg_snapshot *snapshot = metadata->snapshot;
+
+	for (size_t left = metadata->snapshots.count; left && snapshot && snapshot != wanted;
+	     left--)
+		snapshot = iceberg_find_snapshot(metadata, snapshot->parent_id);
+	return snapshot == wanted;
+}
+
 void expiry_report_older(const struct lake_table *table, int64_t sequence_number)
 {
 	const struct iceberg_metadata *metadata = table->metadata;
@@ -236,7 +247,7 @@ void expiry_report_older(const struct lake_table *table, int64_t sequence_number
 	for (size_t i = 0; i < metadata->snapshots.count; i++) {
 		const struct iceberg_snapshot *snapshot = &metadata->snapshots.items[i];
 
-		if (snapshot->sequence_number > sequence_number)
+		if (snapshot->sequence_number > sequence_number && is_on_main(metadata, snapshot))
 			continue;
 		count++;
 		last_ms = snapshot->timestamp_ms > last_ms ? snapshot->timestamp_ms : last_ms;

@@ -9,5 +9,5 @@ void expiry_add(const struct lake_table *table, json_t *requirements, json_t *up
 /* Whether a commit would take a snapshot out that one before it should have. */
 bool expiry_is_overdue(const struct lake_table *table);
 
-/* Says how long the snapshots up to this sequence number keep rows that were erased after it. */
+/* Says how long other snapshots keep rows that `main` has lost after this sequence number. */
 void expiry_report_older(const struct lake_table *table, int64_t sequence_number);

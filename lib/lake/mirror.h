@@ -9,9 +9,11 @@
 #define MIRROR_PROPERTY "millrace.mirror"
 #define TOMBSTONE_FOLDER "_deletes"
 
+#define SEQ_MAX_LEN (4 * 17 - 1)
+
 /* A `_seq`, to be compared by strcmp. Empty for none, which is below all others. */
 struct seq {
-	char text[4 * 17 + 1]; /* four sections, and the slash that an erased row's gets */
+	char text[SEQ_MAX_LEN + 2]; /* with room for the slash that an erased row's gets */
 };
 
 /* False if it is too long, or has a character that none has. */

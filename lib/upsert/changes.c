@@ -256,7 +256,7 @@ static bool check_key_values(const struct strings *key, const struct record *rec
 }
 
 /*
- * A renamed column is a new one beside the old, where the value may still be. So every earlier one
+ * A renamed column is a new one beside the old, where the value may still be. So every other one
  * of that type which the shape lacks is unchanged too.
  */
 static void add_old_names(const struct column *table, const struct column *column,
@@ -264,7 +264,8 @@ static void add_old_names(const struct column *table, const struct column *colum
 {
 	const struct shape *shape = record_shape(rec);
 
-	for (const struct column *old = table->fields.items; shape && column && old < column; old++)
+	for (const struct column *old = table->fields.items;
+	     shape && column && old < table->fields.items + table->fields.count; old++)
 		if (old->type == column->type && !column_named(&shape->table, slice_of(old->name)))
 			buf_add(out, old->name, strlen(old->name) + 1);
 }
@@ -320,7 +321,7 @@ static bool read_change(const struct changes *changes, const struct record *rec,
 	if (!change->is_delete && !value_equals(op, SLICE("upsert")) && !is_truncate(rec))
 		return fail(err, "_op is %.*s, and not upsert, delete or truncate", VALUE_ARG(op));
 	if (seq->type != VALUE_STRING || !seq_set(&change->seq, value_text(seq, &scratch)) ||
-	    !*change->seq.text)
+	    !*change->seq.text || strlen(change->seq.text) > SEQ_MAX_LEN)
 		return fail(err, "_seq is %.*s, and not as cdc-unwrap makes it", VALUE_ARG(seq));
 	if (!value_to_int64(record_pipe(rec, "source_ts"), &change->source_ms) ||
 	    !instant_in_range(instant_from_count(change->source_ms, TIME_MILLIS)))

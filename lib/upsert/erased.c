@@ -54,7 +54,7 @@ static bool note_file(struct erased_rows *erased, struct lake_file *file, struct
 
 static bool note_all(struct lake_edit *edit, struct lake_mirror *mirror, struct error *err)
 {
-	struct erased_rows erased = {.table = edit->table};
+	struct erased_rows erased = {.table = edit->table, .tombstones.stay_apart = true};
 	bool done = layout_make(&erased.layout, &edit->table->metadata->schema->table,
 				edit->format.parquet, mirror, &(struct parquet_blend){0}, err);
 

@@ -151,9 +151,10 @@ bool tombstones_store(const struct new_tombstones *added, const struct lake_tabl
 	compressor_add(compressor, buf_slice(&added->lines), &bytes);
 	compressor_finish(compressor, &bytes);
 	compressor_free(compressor);
-	bool done = absorb(&bytes, &file.newest, table, mirror, forgets, err) &&
-		    files_create(table->stored->files, file.path, body_of(buf_slice(&bytes)),
-				 err) == STORE_OK;
+	bool done =
+		(added->stay_apart || absorb(&bytes, &file.newest, table, mirror, forgets, err)) &&
+		files_create(table->stored->files, file.path, body_of(buf_slice(&bytes)), err) ==
+			STORE_OK;
 
 	file.size = (int64_t)bytes.len;
 	LIST_PUSH(&mirror->tombstones, file);

@@ -11,6 +11,7 @@
 struct new_tombstones {
 	struct buf lines;
 	struct seq newest;
+	bool stay_apart; /* from the older files, which may be gone */
 };
 
 void tombstones_add(struct new_tombstones *added, struct key_hash hash, const struct seq *seq);
