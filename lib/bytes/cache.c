@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/run.h"
 
 struct cache {
 	char *directory;
@@ -17,6 +18,17 @@ struct cache *cache_open(const char *directory)
 	struct cache *cache = NEW(struct cache);
 
 	cache->directory = xformat("%s/v2", directory);
+	return cache;
+}
+
+struct cache *cache_of_run(const char *name)
+{
+	if (!run_directory())
+		return NULL;
+	char *directory = xformat("%s/%s", run_directory(), name);
+	struct cache *cache = cache_open(directory);
+
+	free(directory);
 	return cache;
 }
 

@@ -4,7 +4,6 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
-#include "base/run.h"
 #include "bytes/cache.h"
 
 /* An input may never end. */
@@ -16,12 +15,8 @@ static struct cache *earlier_matches(void)
 {
 	static struct cache *cache;
 
-	if (!cache && run_directory()) {
-		char *folder = xformat("%s/matched", run_directory());
-
-		cache = cache_open(folder);
-		free(folder);
-	}
+	if (!cache)
+		cache = cache_of_run("matched");
 	return cache;
 }
 

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/run.h"
 #include "base/set.h"
 #include "base/utf8.h"
 #include "bytes/cache.h"
@@ -50,13 +49,7 @@ static struct cache *open_cache(const struct registry_options *options)
 {
 	const char *named = options->cache ? options->cache : env_text("SCHEMA_REGISTRY_CACHE");
 
-	if (named || !run_directory())
-		return named ? cache_open(named) : NULL;
-	char *path = xformat("%s/schemas", run_directory());
-	struct cache *cache = cache_open(path);
-
-	free(path);
-	return cache;
+	return named ? cache_open(named) : cache_of_run("schemas");
 }
 
 struct registry *registry_open(const struct registry_options *options)

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "base/run.h"
 #include "bytes/cache.h"
 
 #define MAX_SWAPS 5
@@ -117,12 +116,8 @@ static struct cache *probes_of_run(void)
 {
 	static struct cache *cache;
 
-	if (!cache && run_directory()) {
-		char *folder = xformat("%s/stores", run_directory());
-
-		cache = cache_open(folder);
-		free(folder);
-	}
+	if (!cache)
+		cache = cache_of_run("stores");
 	return cache;
 }
 
