@@ -19,6 +19,18 @@ def find_jobs() -> dict[str, ModuleType]:
     }
 
 
+def runs_by_default(job: ModuleType) -> bool:
+    return not getattr(job, "ONLY_WHEN_NAMED", False)
+
+
+def describe_jobs(known: dict[str, ModuleType]) -> str:
+    lines = ["jobs, of which those with a * run only when named:"]
+    for name, job in known.items():
+        mark = " " if runs_by_default(job) else "*"
+        lines.append(f"{mark} {name:18}{(job.__doc__ or '').splitlines()[0]}")
+    return "\n".join(lines)
+
+
 def positive(text: str) -> int:
     if int(text) < 1:
         raise ValueError(text)
@@ -29,13 +41,10 @@ def parse_options(known: dict[str, ModuleType]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description=__doc__,
-        epilog="jobs:\n"
-        + "\n".join(
-            f"  {name:16}{(job.__doc__ or '').splitlines()[0]}" for name, job in known.items()
-        ),
+        epilog=describe_jobs(known),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("jobs", nargs="*", metavar="JOB", help="the jobs to run (default: all)")
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help="the jobs to run")
     parser.add_argument(
         "--size", type=positive, default=100_000, help="base number of records (default: 100000)"
     )
@@ -54,7 +63,7 @@ def main() -> int:
     status = 0
     print(describe_machine())
     with Bench(options.size, options.rounds) as bench:
-        for name in options.jobs or known:
+        for name in options.jobs or [name for name in known if runs_by_default(known[name])]:
             try:
                 known[name].run(bench)
             except BenchError as error:
