@@ -23,6 +23,10 @@ test_expect_success 'the random histories of the MERGE give the rows of its mode
 	BATCHES=6 "$PYTHON" "$T/sql/iceberg_histories.py" iceberg-cat
 '
 
+test_expect_success 'so do histories with added, renamed and dropped columns, in any order and batches' '
+	"$PYTHON" "$T/sql/iceberg_altered.py"
+'
+
 test_expect_success 'the events of two tables, each with its own key, go through a catalog' '
 	use_catalog_standin
 	{
@@ -98,6 +102,15 @@ test_expect_success 'a value that is left out after its column was renamed stays
 	mirrored renamed | test_lines "{\"id\":1,\"new\":\"short\"}"
 	event public.r u 4 "{\"id\":1,\"old\":\"__debezium_unavailable_value\"}" | cdc-unwrap --typed | put renamed
 	mirrored renamed | test_lines "{\"id\":1,\"new\":\"short\"}"
+'
+
+test_expect_success 'a late change fills a column that the table gets only then, unless a newer one set it' '
+	event public.r u 2 "{\"id\":1,\"new\":\"__debezium_unavailable_value\"}" | cdc-unwrap --typed | put overtaken
+	event public.r c 1 "{\"id\":1,\"old\":\"long\",\"n\":1}" | cdc-unwrap --typed | put overtaken
+	mirrored overtaken | test_lines "{\"id\":1,\"old\":\"long\"}"
+	with=--soft-delete apply unseen "d 9 {id: (1, 2)}" "u 8 {id: 2}" "u 9 {id: 3, doc: null, _unchanged: [\"n\"]}"
+	apply unseen "u 1 {id: (1, 2, 3), doc: \"x\", n: 5}"
+	mirrored unseen "[.id, .doc, .n]" | test_lines "[1,\"x\",5]" "[2,null,null]" "[3,null,5]"
 '
 
 test_expect_success 'keys and unchanged values are found across pages, row groups and spills' '

@@ -289,11 +289,7 @@ static void put_origin(const struct bq_row_encoder *encoder, const struct record
 			       value_text(record_pipe(rec, "snapshot"), &scratch));
 }
 
-/*
- * A renamed column is a new one beside the old. A large value that the source leaves out may still
- * be under the old name, so every earlier column of that type which the record and its shape lack
- * is unchanged too. With a shape so is a later one, since names get swapped.
- */
+/* Without a shape, only an earlier column counts as an old name. With one, names get swapped. */
 static void put_old_names(const struct bq_row_encoder *encoder, const struct shape *shape,
 			  struct buf *out)
 {
@@ -302,20 +298,20 @@ static void put_old_names(const struct bq_row_encoder *encoder, const struct sha
 	const struct value *unchanged = row->values[encoder->unchanged];
 
 	for (size_t old = 0; old < encoder->stored; old++) {
-		bool is_listed = false, may_be_renamed = false;
+		uint32_t types = 0;
+		bool is_listed = false;
 
-		if (row->values[old] || binding_was_null(row, old) || old == encoder->snapshot ||
-		    (shape && column_named(&shape->table, slice_of(columns[old].name))))
+		if (row->values[old] || binding_was_null(row, old) || old == encoder->snapshot)
 			continue;
 		json_each_item(name, unchanged) {
 			const struct column *column =
 				column_named(&encoder->table, value_text(name, &scratch));
 
 			is_listed |= column == &columns[old];
-			may_be_renamed |= column && (shape || column > &columns[old]) &&
-					  column->type == columns[old].type;
+			if (column && (shape || column > &columns[old]))
+				types |= COLUMN_TYPE_BIT(column->type);
 		}
-		if (may_be_renamed && !is_listed)
+		if (!is_listed && shape_may_have_renamed(shape, &columns[old], types))
 			wire_put_bytes(out, encoder->unchanged + 1, slice_of(columns[old].name));
 	}
 }

@@ -37,6 +37,20 @@ static inline const struct column *shape_key_column(const struct shape *shape)
 	return column_named(&shape->pipe, SLICE("key"));
 }
 
+#define COLUMN_TYPE_BIT(type) ((uint32_t)1 << (type))
+
+/*
+ * A renamed column is a new one beside the old, where a large value that a change leaves out may
+ * still be. So a table's column is unchanged too if the change's shape, if any, lacks it, and its
+ * type is among those of the unchanged ones.
+ */
+static inline bool shape_may_have_renamed(const struct shape *shape, const struct column *old,
+					  uint32_t unchanged_types)
+{
+	return (unchanged_types & COLUMN_TYPE_BIT(old->type)) &&
+	       !(shape && column_find(&shape->table, slice_of(old->name)));
+}
+
 /* The inverse of shape_of, for the caller to edit or free. */
 struct column shape_copy_table(const struct shape *shape);
 

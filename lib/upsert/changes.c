@@ -19,8 +19,8 @@ static struct column passed_columns[] = {
 	{SEQ_COLUMN, .type = COLUMN_STRING},
 	{"_unchanged", .type = COLUMN_LIST, .fields = {&name_element, 1, 0}},
 };
-static const struct column passed = {.type = COLUMN_STRUCT,
-				     .fields = {passed_columns, COUNT(passed_columns), 0}};
+const struct column change_columns = {.type = COLUMN_STRUCT,
+				      .fields = {passed_columns, COUNT(passed_columns), 0}};
 
 static struct buf scratch;
 
@@ -255,21 +255,6 @@ static bool check_key_values(const struct strings *key, const struct record *rec
 	return fail(err, "the change lacks its key column %s", key->items[0]);
 }
 
-/*
- * A renamed column is a new one beside the old, where the value may still be. So every other one
- * of that type which the shape lacks is unchanged too.
- */
-static void add_old_names(const struct column *table, const struct column *column,
-			  const struct record *rec, struct buf *out)
-{
-	const struct shape *shape = record_shape(rec);
-
-	for (const struct column *old = table->fields.items;
-	     shape && column && old < table->fields.items + table->fields.count; old++)
-		if (old->type == column->type && !column_named(&shape->table, slice_of(old->name)))
-			buf_add(out, old->name, strlen(old->name) + 1);
-}
-
 static bool add_names(const struct changes *changes, const struct record *rec, struct buf *out,
 		      struct error *err)
 {
@@ -291,7 +276,6 @@ static bool add_names(const struct changes *changes, const struct record *rec, s
 		if (lists(key, key->count, out->data + start))
 			return fail(err, "the source has left out the key column %s, as too large",
 				    out->data + start);
-		add_old_names(table, column_named(table, name), rec, out);
 	}
 	return true;
 }
@@ -390,10 +374,10 @@ static enum row_fate add_row(struct changes *changes, const struct record *rec,
 {
 	struct change_store *store = changes->store;
 	size_t start = store->held.len;
-	enum row_fate fate = lake_rows_pack(changes->rows, rec, &passed, &store->held, err);
+	enum row_fate fate = lake_rows_pack(changes->rows, rec, &change_columns, &store->held, err);
 
 	if (fate == ROW_REFUSED)
-		explain_key_conflict(changes, record_shape(rec), err);
+		explain_key_conflict(changes, change.shape, err);
 	change.offset = store->spilled.size + (int64_t)start;
 	change.row_len = store->held.len - start;
 	if (fate == ROW_APPENDED && (fate = settle_key(changes, rec, err)) == ROW_APPENDED &&
@@ -417,7 +401,7 @@ enum row_fate changes_add(struct changes *changes, const struct record *rec, str
 {
 	struct change_store *store = changes->store;
 	size_t before = changes->count;
-	struct change change = {0};
+	struct change change = {.shape = record_shape(rec)};
 
 	if (!read_change(changes, rec, &change, err))
 		return ROW_REFUSED;

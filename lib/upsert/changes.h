@@ -10,6 +10,9 @@
 #define CARRIED_COLUMN "_carried"
 #define SOURCE_TIME_COLUMN "_source_ts"
 
+/* What makes a record a change. */
+extern const struct column change_columns;
+
 struct upsert_options {
 	struct strings key;
 	bool soft_delete, copy_on_write, forgets_deletes;
@@ -48,7 +51,8 @@ void change_store_clear(struct change_store *store);
 struct change {
 	struct seq seq;
 	bool is_delete;
-	int64_t source_ms; /* or 0 */
+	const struct shape *shape; /* or NULL */
+	int64_t source_ms;	   /* or 0 */
 	/* Its packed row in the store, then the names of its unchanged columns, each with a NUL. */
 	int64_t offset;
 	uint32_t row_len, names_len;

@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
+#include "upsert/carried.h"
+#include "upsert/spared.h"
+
 /* Of one column. Unless it has a change or is stored, it is null. */
 struct column_origin {
-	struct slice seq;
 	const struct change *change;
 	bool is_stored, is_done;
 };
@@ -14,14 +16,15 @@ struct fold {
 	const struct lake_mirror *mirror;
 	const struct layout *layout;
 	size_t count; /* of columns */
-	struct map by_id;
+	struct spared spared;
 	bool *flags, *given; /* the second has the leaves that a change can give */
 
 	const struct change *newest; /* NULL if the stored row is */
 	struct slice seq;	     /* of either */
 	bool is_whole;		     /* then there are no sources */
 	struct column_origin *sources;
-	struct buf scratch, carried;
+	struct carried carried;
+	struct buf scratch;
 };
 
 static const struct parquet_node *node_at(const struct fold *fold, size_t column)
@@ -39,98 +42,74 @@ struct fold *fold_new(const struct changes *changes, const struct lake_mirror *m
 			      mirror,
 			      layout,
 			      count,
+			      .spared.layout = layout,
 			      .flags = layout_new_flags(layout),
 			      .given = layout_new_flags(layout),
 			      .sources = xcalloc(count + 1, sizeof(struct column_origin))};
-	for (size_t i = 0; i < count; i++) {
-		fold->scratch.len = 0;
-		buf_add_int(&fold->scratch, node_at(fold, i)->field_id);
-		map_entry(&fold->by_id, buf_slice(&fold->scratch))->value = &fold->sources[i];
+	for (size_t i = 0; i < count; i++)
 		flags_set(fold->given, node_at(fold, i), layout->roles[i] != ROLE_OURS);
-	}
+	carried_begin(&fold->carried, layout);
 	return fold;
 }
 
 void fold_free(struct fold *fold)
 {
-	map_free(&fold->by_id, NULL);
+	spared_free(&fold->spared);
 	buf_free(&fold->scratch);
-	buf_free(&fold->carried);
+	carried_free(&fold->carried);
 	free(fold->flags);
 	free(fold->given);
 	free(fold->sources);
 	free(fold);
 }
 
-static void start_from_stored(struct fold *fold, struct slice seq, struct slice carried)
-{
-	struct slice group, ids, id;
-
-	for (size_t i = 0; i < fold->count; i++)
-		fold->sources[i] = (struct column_origin){seq, .is_stored = true};
-	while (carried.len && slice_split(&carried, ' ', &group)) {
-		if (!slice_split(&group, '=', &ids) || !group.data)
-			continue;
-		while (slice_split(&ids, ',', &id)) {
-			struct column_origin *source = map_get(&fold->by_id, id);
-
-			if (source)
-				source->seq = group;
-		}
-	}
-}
-
-/* Marks in `flags` the first leaves of the columns that it leaves as they are. */
-static void mark_unchanged(struct fold *fold, const struct change *change)
-{
-	struct slice rest = {0}, name;
-
-	memset(fold->flags, change->is_delete && fold->mirror->is_soft,
-	       fold->layout->schema->leaves.count);
-	if (change->names_len)
-		rest = slice_after(change_read(fold->changes, change, &fold->scratch),
-				   change->row_len);
-	while (rest.len && slice_split(&rest, '\0', &name))
-		flags_set(fold->flags, map_get(&fold->layout->by_name, name), true);
-}
-
-/* Changes come newest first. Returns whether an older one may still set something. */
+/* Changes come newest first. Returns whether it matters, if only to a column that is to come. */
 static bool take_change(struct fold *fold, const struct change *change)
 {
-	struct slice seq = slice_of(change->seq.text);
-	bool is_open = false;
+	struct slice seq = slice_of(change->seq.text), names = SLICE("");
+	struct slice *seqs = fold->carried.seqs;
 
-	mark_unchanged(fold, change);
+	if (change->is_delete && fold->mirror->is_soft)
+		return false;
+	if (change->names_len)
+		names = slice_after(change_read(fold->changes, change, &fold->scratch),
+				    change->row_len);
+	spared_find(&fold->spared, change->shape, names);
 	for (size_t i = 0; i < fold->count; i++) {
-		struct column_origin *source = &fold->sources[i];
-
-		if (source->is_done || slice_compare(seq, source->seq) < 0)
+		if (fold->sources[i].is_done || fold->spared.columns[i] ||
+		    slice_compare(seq, seqs[i]) < 0)
 			continue;
-		if (fold->flags[node_at(fold, i)->first_leaf])
-			is_open = true;
-		else
-			*source = (struct column_origin){seq, change->is_delete ? NULL : change,
-							 .is_done = true};
+		fold->sources[i] =
+			(struct column_origin){change->is_delete ? NULL : change, .is_done = true};
+		seqs[i] = seq;
 	}
-	return is_open;
+	return carried_add_clearing(&fold->carried, (struct clearing){fold->spared.words, seq});
 }
 
-static enum key_fate fold_columns(struct fold *fold, const struct changed_key *key,
+static enum key_fate fold_columns(struct fold *fold, const struct changed_key *key, bool has_row,
 				  struct slice deleted_at)
 {
 	bool has_changed = fold->newest, inherits = false;
+	struct slice *seqs = fold->carried.seqs;
 
 	for (size_t i = 0; i < fold->count; i++) {
-		struct column_origin *source = &fold->sources[i];
-
-		if (fold->layout->roles[i] != ROLE_VALUE)
-			*source = (struct column_origin){fold->seq, fold->newest, !fold->newest,
-							 true};
-		else if (slice_compare(deleted_at, source->seq) > 0)
-			*source = (struct column_origin){.seq = deleted_at};
+		fold->sources[i] = (struct column_origin){.is_stored = has_row};
+		if (fold->layout->roles[i] != ROLE_VALUE) {
+			fold->sources[i] =
+				(struct column_origin){fold->newest, !fold->newest, true};
+			seqs[i] = fold->seq;
+		} else if (slice_compare(deleted_at, seqs[i]) > 0) {
+			fold->sources[i].is_stored = false;
+			seqs[i] = deleted_at;
+		}
 	}
-	for (size_t i = 0; i < key->count && take_change(fold, key->changes[i]);)
-		i++;
+	has_changed |=
+		carried_add_clearing(&fold->carried, (struct clearing){SLICE(""), deleted_at});
+	for (size_t i = 0; i < key->count; i++) {
+		has_changed |= take_change(fold, key->changes[i]);
+		if (change_is_whole(key->changes[i], fold->mirror))
+			break;
+	}
 	for (size_t i = 0; i < fold->count; i++) {
 		has_changed |= !fold->sources[i].is_stored;
 		inherits |= fold->sources[i].is_stored;
@@ -161,11 +140,10 @@ enum key_fate fold_key(struct fold *fold, const struct changed_key *key)
 		return KEY_STAYS;
 	if ((fold->is_whole = fold->newest && change_is_whole(fold->newest, mirror)))
 		return fold->newest->is_delete ? KEY_DELETED : KEY_WRITTEN;
-	if (has_row)
-		start_from_stored(fold, stored, carried);
-	else
-		memset(fold->sources, 0, fold->count * sizeof(*fold->sources));
-	return fold_columns(fold, key, deleted_at);
+	if (!has_row)
+		stored = carried = SLICE("");
+	carried_read(&fold->carried, stored, carried);
+	return fold_columns(fold, key, has_row, deleted_at);
 }
 
 const bool *fold_inherited(struct fold *fold)
@@ -209,27 +187,10 @@ static void put_from_changes(struct fold *fold, struct buf *out)
 
 static void put_carried(struct fold *fold, struct buf *out)
 {
-	struct buf *text = &fold->carried;
-
-	text->len = 0;
-	for (size_t first = 0; first < fold->count; first++) {
-		struct slice seq = fold->sources[first].seq;
-
-		if (slice_equal(seq, fold->seq))
-			continue;
-		for (size_t i = first; i < fold->count; i++) {
-			if (!slice_equal(fold->sources[i].seq, seq))
-				continue;
-			if (text->len)
-				buf_add_char(text, i == first ? ' ' : ',');
-			buf_add_int(text, node_at(fold, i)->field_id);
-			fold->sources[i].seq = fold->seq;
-		}
-		buf_add_char(text, '=');
-		buf_add_slice(text, seq);
-	}
-	if (text->len)
-		put_value(out, fold->layout->own.carried, buf_slice(text));
+	fold->scratch.len = 0;
+	carried_write(&fold->carried, fold->seq, &fold->scratch);
+	if (fold->scratch.len)
+		put_value(out, fold->layout->own.carried, buf_slice(&fold->scratch));
 }
 
 void fold_put_entries(struct fold *fold, struct buf *out)

@@ -1,7 +1,7 @@
 /*
  * What becomes of one key. Its newest version decides whether it has a row, and each column has the
  * value of the newest version that set it. Where that is an older one, the row's `_carried` says
- * so, as "ID,ID=SEQ ID=SEQ", and a change that comes late still finds its place.
+ * so, and a change that comes late still finds its place.
  */
 #pragma once
 
