@@ -9,50 +9,56 @@ static bool add_to_hash(void *hash, struct slice bytes, struct error *err)
 	return EVP_DigestUpdate(hash, bytes.data, bytes.len) || fail(err, "a checksum failed");
 }
 
-struct receiver digest_sha256_begin(void)
+static struct receiver begin(const char *name, const char *properties)
 {
 	EVP_MD_CTX *hash = EVP_MD_CTX_new();
+	EVP_MD *type = EVP_MD_fetch(NULL, name, properties);
 
-	if (!hash || !EVP_DigestInit_ex(hash, EVP_sha256(), NULL))
-		die("OpenSSL has no SHA-256");
+	if (!hash || !type || !EVP_DigestInit_ex(hash, type, NULL))
+		die("OpenSSL offers no %s", name);
+	EVP_MD_free(type);
 	return (struct receiver){add_to_hash, hash};
+}
+
+static void end(struct receiver hash, void (*spell)(struct buf *, struct slice), struct buf *out)
+{
+	unsigned char sum[EVP_MAX_MD_SIZE];
+	unsigned size;
+
+	if (!EVP_DigestFinal_ex(hash.context, sum, &size))
+		die("a checksum failed");
+	EVP_MD_CTX_free(hash.context);
+	spell(out, (struct slice){(char *)sum, size});
+}
+
+static bool digest(struct body body, struct receiver hash,
+		   void (*spell)(struct buf *, struct slice), struct buf *out, struct error *err)
+{
+	bool ok = body_send(body, hash, err);
+
+	end(hash, spell, out);
+	return ok;
+}
+
+struct receiver digest_sha256_begin(void)
+{
+	return begin("SHA-256", NULL);
 }
 
 void digest_sha256_end(struct receiver hash, struct buf *out)
 {
-	unsigned char sum[SHA256_BYTES];
-
-	EVP_DigestFinal_ex(hash.context, sum, NULL);
-	EVP_MD_CTX_free(hash.context);
-	buf_add_hex(out, (struct slice){(char *)sum, sizeof(sum)});
+	end(hash, buf_add_hex, out);
 }
 
 bool digest_sha256(struct body body, struct buf *out, struct error *err)
 {
-	struct receiver hash = digest_sha256_begin();
-	bool ok = body_send(body, hash, err);
-
-	digest_sha256_end(hash, out);
-	return ok;
+	return digest(body, digest_sha256_begin(), buf_add_hex, out, err);
 }
 
+/* It guards no secret, so it is allowed under FIPS too. */
 bool digest_md5(struct body body, struct buf *out, struct error *err)
 {
-	EVP_MD_CTX *hash = EVP_MD_CTX_new();
-	/* It guards no secret, so it is allowed under FIPS too. */
-	EVP_MD *md5 = EVP_MD_fetch(NULL, "MD5", "-fips");
-	unsigned char sum[EVP_MAX_MD_SIZE];
-	unsigned size;
-	bool ok = ((hash && md5 && EVP_DigestInit_ex(hash, md5, NULL)) ||
-		   fail(err, "OpenSSL offers no MD5")) &&
-		  body_send(body, (struct receiver){add_to_hash, hash}, err) &&
-		  (EVP_DigestFinal_ex(hash, sum, &size) || fail(err, "MD5 failed"));
-
-	if (ok)
-		base64_encode(out, (struct slice){(const char *)sum, size});
-	EVP_MD_free(md5);
-	EVP_MD_CTX_free(hash);
-	return ok;
+	return digest(body, begin("MD5", "-fips"), base64_encode, out, err);
 }
 
 void digest_sha256_bytes(struct slice bytes, struct buf *out)
