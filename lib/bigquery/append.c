@@ -28,6 +28,28 @@ void append_api_open(struct append_api *api, enum auth_mode auth)
 	api->url = xformat("%s" METHOD, api->service.url);
 }
 
+/* Of a field with a tag of one byte and `len` bytes of content. */
+static size_t field_size(size_t len)
+{
+	size_t size = 2 + len;
+
+	while (len >>= 7)
+		size++;
+	return size;
+}
+
+void append_batch_add(struct append_batch *batch, struct slice message,
+		      const struct bq_row_encoder *encoder)
+{
+	size_t len = field_size(message.len);
+	char *field = arena_take(&batch->fields, len);
+
+	*field = ROWS_ROW << 3 | WIRE_BYTES;
+	memcpy(field + 1 + varint_write(field + 1, message.len), message.data, message.len);
+	LIST_PUSH(&batch->rows, (struct append_row){.field = field, .len = len});
+	bq_row_gaps(encoder, &batch->gaps);
+}
+
 void append_batch_address(struct append_batch *batch, const char *project,
 			  const struct table_name *table, const struct bq_row_encoder *encoder)
 {
@@ -54,7 +76,7 @@ void append_batch_free(struct append_batch *batch)
 	free(batch->rows.items);
 	free(batch->defaulted.items);
 	free(batch->chosen.items);
-	buf_free(&batch->messages);
+	arena_free(&batch->fields);
 	buf_free(&batch->gaps);
 	buf_free(&batch->stream);
 	buf_free(&batch->schema);
@@ -73,14 +95,6 @@ static bool join_gaps(char *chosen, const char *row, size_t count)
 	return true;
 }
 
-static struct slice message_of(const struct append_batch *batch, size_t row)
-{
-	size_t start = row ? batch->rows.items[row - 1].end : 0;
-
-	return (struct slice){buf_slice(&batch->messages).data + start,
-			      batch->rows.items[row].end - start};
-}
-
 /*
  * A request has one meaning for the gaps in a column, so a row that wants the other waits for the
  * next. False if all rows are settled.
@@ -95,7 +109,7 @@ static bool choose_rows(struct append_batch *batch, size_t defaulted)
 		    !join_gaps(gaps, buf_slice(&batch->gaps).data + i * defaulted, defaulted))
 			continue;
 		LIST_PUSH(&batch->chosen, i);
-		bytes += message_of(batch, i).len + APPEND_ROW_OVERHEAD;
+		bytes += batch->rows.items[i].len;
 	}
 	return batch->chosen.count;
 }
@@ -110,33 +124,7 @@ static void ask_for_default(struct buf *out, const char *column)
 	wire_end_bytes(out, entry);
 }
 
-/* Of a field with a tag of one byte and `len` bytes of content. */
-static size_t field_size(size_t len)
-{
-	size_t size = 2 + len;
-
-	while (len >>= 7)
-		size++;
-	return size;
-}
-
-/* The lengths are worked out first, which saves moving megabytes to make room for them. */
-static void put_data(struct buf *out, const struct append_batch *batch)
-{
-	size_t rows_len = 0;
-
-	for (size_t i = 0; i < batch->chosen.count; i++)
-		rows_len += field_size(message_of(batch, batch->chosen.items[i]).len);
-	wire_put_tag(out, REQUEST_DATA, WIRE_BYTES);
-	varint_put(out, field_size(batch->schema.len) + field_size(rows_len));
-	wire_put_bytes(out, DATA_SCHEMA, buf_slice(&batch->schema));
-	wire_put_tag(out, DATA_ROWS, WIRE_BYTES);
-	varint_put(out, rows_len);
-	for (size_t i = 0; i < batch->chosen.count; i++)
-		wire_put_bytes(out, ROWS_ROW, message_of(batch, batch->chosen.items[i]));
-}
-
-static void build_request(struct buf *out, const struct append_batch *batch)
+static void put_head(struct buf *out, const struct append_batch *batch, size_t rows_len)
 {
 	uint32_t len = 0;
 
@@ -148,9 +136,34 @@ static void build_request(struct buf *out, const struct append_batch *batch)
 	for (size_t i = 0; i < batch->defaulted.count; i++)
 		if (batch->chosen_gaps.data[i] == GAP_IS_DEFAULT)
 			ask_for_default(out, batch->defaulted.items[i]);
-	put_data(out, batch);
-	len = htobe32(out->len - 1 - sizeof(len));
+	wire_put_tag(out, REQUEST_DATA, WIRE_BYTES);
+	varint_put(out, field_size(batch->schema.len) + field_size(rows_len));
+	wire_put_bytes(out, DATA_SCHEMA, buf_slice(&batch->schema));
+	wire_put_tag(out, DATA_ROWS, WIRE_BYTES);
+	varint_put(out, rows_len);
+	len = htobe32(out->len - 1 - sizeof(len) + rows_len);
 	memcpy(out->data + 1, &len, sizeof(len));
+}
+
+static void build_request(struct append_channel *channel, const struct append_batch *batch)
+{
+	size_t rows_len = 0;
+
+	channel->request.count = 0;
+	LIST_PUSH(&channel->request, SLICE(""));
+	for (size_t i = 0; i < batch->chosen.count; i++) {
+		const struct append_row *row = &batch->rows.items[batch->chosen.items[i]];
+		struct slice *last = &channel->request.items[channel->request.count - 1];
+
+		if (i && row->field == last->data + last->len)
+			last->len += row->len;
+		else
+			LIST_PUSH(&channel->request, (struct slice){row->field, row->len});
+		rows_len += row->len;
+	}
+	put_head(&channel->head, batch, rows_len);
+	channel->request.items[0] = buf_slice(&channel->head);
+	channel->request_len = channel->head.len + rows_len;
 }
 
 static void note_stored(struct append_batch *batch, size_t bytes)
@@ -218,7 +231,8 @@ static enum append_outcome take_turn(struct append_channel *channel, bool is_las
 {
 	enum append_outcome outcome;
 
-	if (http_duplex_turn(channel->call, buf_slice(&channel->request), is_last, err))
+	if (http_duplex_turn(channel->call, channel->request.items, channel->request.count, is_last,
+			     err))
 		outcome = append_reply_judge(&channel->response, err);
 	else
 		outcome = broken_outcome(channel);
@@ -262,11 +276,11 @@ enum append_outcome append_send(struct append_channel *channel, struct append_ba
 {
 	/* A request with a refused row stores none of its rows. */
 	while (choose_rows(batch, batch->defaulted.count)) {
-		build_request(&channel->request, batch);
+		build_request(channel, batch);
 		enum append_outcome outcome = send_request(channel, batch, err);
 
 		if (outcome == APPEND_DONE)
-			note_stored(batch, channel->request.len);
+			note_stored(batch, channel->request_len);
 		else if (outcome != APPEND_ROWS_REFUSED)
 			return outcome;
 		else if (!note_refusals(batch, append_reply_message(&channel->response), err))
@@ -279,6 +293,7 @@ void append_channel_close(struct append_channel *channel)
 {
 	if (channel->call)
 		http_duplex_free(channel->call);
-	buf_free(&channel->request);
+	buf_free(&channel->head);
+	free(channel->request.items);
 	http_response_free(&channel->response);
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/arena.h"
 #include "bigquery/client.h"
 #include "bigquery/reply.h"
 #include "bigquery/rows.h"
@@ -13,8 +14,6 @@
 /* With a batch's other rows and the descriptor, it stays under the API's 20 MB. */
 #define APPEND_MAX_ROW_BYTES ((size_t)16 << 20)
 #define APPEND_BATCH_BYTES ((size_t)2 << 20)
-/* In the request a row also has a tag and a length. */
-#define APPEND_ROW_OVERHEAD 4
 
 /* Any thread may use it. */
 struct append_api {
@@ -26,14 +25,16 @@ struct append_api {
 void append_api_open(struct append_api *api, enum auth_mode auth);
 
 struct append_row {
-	size_t end;    /* of its message in `messages` */
-	char *refusal; /* why BigQuery did not take it, or NULL */
+	const char *field; /* its message as a request has it, after a tag and a length */
+	uint32_t len;
 	bool settled;  /* acknowledged or refused */
+	char *refusal; /* why BigQuery did not take it, or NULL */
 };
 
-/* Empty when zeroed. Append a row's message and its gaps, then push the row. */
+/* Empty when zeroed. */
 struct append_batch {
-	struct buf messages, gaps;
+	struct arena fields;
+	struct buf gaps;
 	LIST(struct append_row) rows;
 	size_t bytes_sent;
 	bool is_last; /* nothing is likely to follow, so the call may end with it */
@@ -45,6 +46,10 @@ struct append_batch {
 	LIST(size_t) chosen;
 	struct buf chosen_gaps;
 };
+
+/* Adds a copy of the message that `encoder` has just made. */
+void append_batch_add(struct append_batch *batch, struct slice message,
+		      const struct bq_row_encoder *encoder);
 
 /* Says where its rows go, and how they were encoded. It keeps nothing of the arguments. */
 void append_batch_address(struct append_batch *batch, const char *project,
@@ -59,7 +64,9 @@ struct append_channel {
 	struct http_duplex *call;
 	int64_t call_began;
 	bool is_cdc; /* changes and plain rows must not share a call */
-	struct buf request;
+	struct buf head;	    /* of the request: all but its rows */
+	LIST(struct slice) request; /* that, and the rows where they lie */
+	size_t request_len;
 	struct http_response response;
 };
 

@@ -18,7 +18,7 @@ struct parcel *parcel_new(struct write_table *table)
 void parcel_free(struct parcel *parcel)
 {
 	append_batch_free(&parcel->batch);
-	buf_free(&parcel->lines);
+	arena_free(&parcel->lines);
 	free(parcel->records.items);
 	free(parcel);
 }
@@ -26,20 +26,18 @@ void parcel_free(struct parcel *parcel)
 static bool encode(struct parcel *parcel, const struct record *rec, struct table_need *need,
 		   struct error *err)
 {
-	struct append_batch *batch = &parcel->batch;
-	size_t start = batch->messages.len;
+	static struct buf message;
 
+	message.len = 0;
 	omissions_begin();
-	if (!write_table_encode(parcel->table, need, rec, &batch->messages, err) ||
-	    (batch->messages.len - start > APPEND_MAX_ROW_BYTES &&
+	if (!write_table_encode(parcel->table, need, rec, &message, err) ||
+	    (message.len > APPEND_MAX_ROW_BYTES &&
 	     !fail(err, "the row is larger than the limit of %zu MiB",
 		   APPEND_MAX_ROW_BYTES >> 20))) {
 		omissions_undo();
-		batch->messages.len = start;
 		return false;
 	}
-	bq_row_gaps(&parcel->table->known.encoder, &batch->gaps);
-	LIST_PUSH(&batch->rows, (struct append_row){.end = batch->messages.len});
+	append_batch_add(&parcel->batch, buf_slice(&message), &parcel->table->known.encoder);
 	return true;
 }
 
@@ -55,28 +53,26 @@ bool parcel_add(struct parcel *parcel, const struct record *rec, struct held_rec
 			return false;
 		parcel->is_raw = true;
 	}
-	buf_add_slice(&parcel->lines, value_json(rec->root));
-	held.end = parcel->lines.len;
+	held.line = value_json(rec->root);
+	held.line.data =
+		memcpy(arena_take(&parcel->lines, held.line.len), held.line.data, held.line.len);
 	LIST_PUSH(&parcel->records, held);
 	return true;
 }
 
 void parcel_read(const struct parcel *parcel, size_t index, struct record *rec)
 {
-	size_t start = index ? parcel->records.items[index - 1].end : 0;
-	struct slice line = {parcel->lines.data + start, parcel->records.items[index].end - start};
 	struct error err;
 
-	if (!record_parse(rec, line, &err))
+	if (!record_parse(rec, parcel->records.items[index].line, &err))
 		die("%s", err.message);
 }
 
 bool parcel_is_full(const struct parcel *parcel)
 {
-	size_t bytes = parcel->is_raw ? parcel->lines.len : parcel->batch.messages.len;
+	size_t bytes = parcel->is_raw ? parcel->lines.used : parcel->batch.fields.used;
 
-	return bytes + APPEND_ROW_OVERHEAD * parcel->records.count >= APPEND_BATCH_BYTES ||
-	       parcel_size(parcel) >= MAX_BYTES;
+	return bytes >= APPEND_BATCH_BYTES || parcel_size(parcel) >= MAX_BYTES;
 }
 
 void parcels_insert(struct parcels *list, size_t index, struct parcel *parcel)

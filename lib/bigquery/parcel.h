@@ -6,14 +6,14 @@
 #include "record/stream.h"
 
 struct held_record {
-	size_t end; /* of its text in `lines` */
+	struct slice line; /* parcel_add sets it */
 	struct stream_mark mark;
 	struct table_need *need;
 };
 
 struct parcel {
 	struct write_table *table;
-	struct buf lines;
+	struct arena lines;
 	LIST(struct held_record) records;
 	struct append_batch batch; /* a row for each record, or for the first few if it `is_raw` */
 	unsigned version;	   /* of the table, as the rows have it */
@@ -45,7 +45,7 @@ bool parcel_is_full(const struct parcel *parcel);
 
 static inline size_t parcel_size(const struct parcel *parcel)
 {
-	return parcel->lines.len + parcel->batch.messages.len + parcel->batch.gaps.len +
+	return parcel->lines.used + parcel->batch.fields.used + parcel->batch.gaps.len +
 	       parcel->records.count * (sizeof(struct held_record) + sizeof(struct append_row));
 }
 

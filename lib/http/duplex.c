@@ -18,7 +18,8 @@ struct http_duplex {
 	struct http_signer signer;
 	bool (*is_over)(const struct http_response *response);
 	struct http_response *response;
-	struct slice unsent;
+	const struct slice *unsent, *unsent_end;
+	size_t sent_of_first;
 	int64_t heard_at;
 	bool has_begun, is_ending;
 	CURLcode result; /* once it is closed */
@@ -37,13 +38,20 @@ struct http_duplex *http_duplex_new(void)
 static size_t on_read(char *to, size_t size, size_t count, void *context)
 {
 	struct http_duplex *duplex = context;
-	size_t len = duplex->unsent.len < size * count ? duplex->unsent.len : size * count;
+	size_t len = 0, room = size * count;
 
+	while (len < room && duplex->unsent != duplex->unsent_end) {
+		struct slice rest = slice_after(*duplex->unsent, duplex->sent_of_first);
+		size_t part = rest.len < room - len ? rest.len : room - len;
+
+		memcpy(to + len, rest.data, part);
+		len += part;
+		duplex->sent_of_first = part < rest.len ? duplex->sent_of_first + part : 0;
+		duplex->unsent += part == rest.len;
+	}
 	duplex->has_begun = true;
 	if (!len)
 		return duplex->is_ending ? 0 : CURL_READFUNC_PAUSE;
-	memcpy(to, duplex->unsent.data, len);
-	duplex->unsent = slice_after(duplex->unsent, len);
 	duplex->heard_at = clock_ms();
 	return len;
 }
@@ -158,12 +166,14 @@ static void resume(struct http_duplex *duplex)
 	curl_easy_pause(duplex->curl, CURLPAUSE_CONT);
 }
 
-bool http_duplex_turn(struct http_duplex *duplex, struct slice bytes, bool is_last,
-		      struct error *err)
+bool http_duplex_turn(struct http_duplex *duplex, const struct slice *pieces, size_t count,
+		      bool is_last, struct error *err)
 {
 	duplex->is_ending = is_last;
 	duplex->response->body.len = 0;
-	duplex->unsent = bytes;
+	duplex->unsent = pieces;
+	duplex->unsent_end = pieces + count;
+	duplex->sent_of_first = 0;
 	resume(duplex);
 	while (advance(duplex) && !duplex->is_over(duplex->response)) {
 		if (clock_ms() - duplex->heard_at >
@@ -175,7 +185,7 @@ bool http_duplex_turn(struct http_duplex *duplex, struct slice bytes, bool is_la
 		curl_multi_poll(duplex->multi, NULL, 0, POLL_MS, NULL);
 	}
 	/* What would follow could not be told from the rest. */
-	if (duplex->unsent.len)
+	if (duplex->unsent != duplex->unsent_end)
 		http_duplex_cancel(duplex);
 	if (duplex->result == CURLE_OK || duplex->is_over(duplex->response))
 		return true;

@@ -19,14 +19,14 @@ bool http_duplex_begin(struct http_duplex *duplex, const struct http_request *re
 bool http_duplex_is_open(struct http_duplex *duplex);
 
 /*
- * Empties the reply's body, sends `bytes`, and waits until the turn or the reply is over. False if
- * the request broke instead; then `response->transient` says whether another may work.
+ * Empties the reply's body, sends the pieces, and waits until the turn or the reply is over. False
+ * if the request broke instead; then `response->transient` says whether another may work.
  *
  * `is_last` ends the request's body. Until then, libcurl 7.88 may lose the last words of a server
  * that ends the request, and the reply is over with nothing in it.
  */
-bool http_duplex_turn(struct http_duplex *duplex, struct slice bytes, bool is_last,
-		      struct error *err);
+bool http_duplex_turn(struct http_duplex *duplex, const struct slice *pieces, size_t count,
+		      bool is_last, struct error *err);
 
 /* For credentials that the server has refused: whether the next request will have others. */
 bool http_duplex_renew(struct http_duplex *duplex);
