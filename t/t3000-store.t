@@ -210,6 +210,12 @@ test_expect_success 'over TLS the store keeps its contract, and an unknown certi
 	test_expect_code 1 gcs-cat --stats s3://bucket 2>err
 	test_grep "certificate" err
 	test_grep " 0 retries" err
+	mkdir none hashed
+	cp cert.pem hashed
+	openssl rehash hashed
+	SSL_CERT_DIR=hashed SSL_CERT_FILE=never-read gcs-cat --allow-empty s3://bucket/nothing
+	SSL_CERT_DIR=none SSL_CERT_FILE=cert.pem MILLRACE_RETRY=0 gcs-cat --allow-empty s3://bucket/nothing
+	SSL_CERT_DIR=none test_expect_code 1 gcs-cat s3://bucket
 '
 
 test_expect_success 'a full disk leaves no file in a directory' '

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/options.h"
 #include "base/stop.h"
 
 #define CONNECT_MS 10000L
@@ -22,6 +23,7 @@ struct transfer {
 
 static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST(CURL *) idle_handles;
+static _Atomic bool needs_bundle;
 
 static CURL *borrow_handle(void)
 {
@@ -155,12 +157,42 @@ struct curl_slist *attempt_header_list(const struct http_headers *headers)
 	return list;
 }
 
+/*
+ * OpenSSL takes tens of milliseconds to read the system's bundle, in each process and thread. From
+ * a directory it reads only the authority that it needs, so the bundle waits until that has failed.
+ */
+static void set_authorities(CURL *curl, bool with_bundle)
+{
+	const char *file = env_text("SSL_CERT_FILE"), *directory = env_text("SSL_CERT_DIR");
+
+	with_bundle |= file && !directory;
+	if (!file)
+		curl_easy_getinfo(curl, CURLINFO_CAINFO, &file);
+	if (!directory)
+		curl_easy_getinfo(curl, CURLINFO_CAPATH, &directory);
+	with_bundle |= !directory;
+	curl_easy_setopt(curl, CURLOPT_CAINFO, with_bundle ? file : NULL);
+	curl_easy_setopt(curl, CURLOPT_CAPATH, directory);
+	curl_easy_setopt(curl, CURLOPT_PRIVATE, with_bundle ? NULL : &needs_bundle);
+}
+
+bool attempt_add_bundle(CURL *curl, CURLcode code)
+{
+	char *lacks_bundle;
+
+	curl_easy_getinfo(curl, CURLINFO_PRIVATE, &lacks_bundle);
+	if (code != CURLE_PEER_FAILED_VERIFICATION || !lacks_bundle)
+		return false;
+	needs_bundle = true;
+	set_authorities(curl, true);
+	return true;
+}
+
 void attempt_set_connection(CURL *curl, const struct http_request *request)
 {
 	static const struct http_tls system_tls;
 	const struct http_tls *tls = request->tls ? request->tls : &system_tls;
 	int64_t stall_ms = request->stall_ms ? request->stall_ms : ATTEMPT_STALL_MS;
-	const char *ca_file = tls->ca_file ? tls->ca_file : getenv("SSL_CERT_FILE");
 
 	curl_easy_setopt(curl, CURLOPT_URL, request->url);
 	curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
@@ -180,8 +212,10 @@ void attempt_set_connection(CURL *curl, const struct http_request *request)
 		curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, 1L);
 	if (request->direct)
 		curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
-	if (ca_file && *ca_file)
-		curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
+	if (tls->ca_file && *tls->ca_file)
+		curl_easy_setopt(curl, CURLOPT_CAINFO, tls->ca_file);
+	else
+		set_authorities(curl, needs_bundle);
 	curl_easy_setopt(curl, CURLOPT_SSLCERT, tls->cert_file);
 	curl_easy_setopt(curl, CURLOPT_SSLKEY, tls->key_file);
 }
@@ -249,7 +283,9 @@ enum attempt_result http_attempt(const struct http_request *request,
 	set_request(&t);
 	curl_easy_setopt(t.curl, CURLOPT_HTTPHEADER, list);
 	curl_easy_setopt(t.curl, CURLOPT_ERRORBUFFER, cause);
-	code = curl_easy_perform(t.curl);
+	do
+		code = curl_easy_perform(t.curl);
+	while (attempt_add_bundle(t.curl, code));
 	curl_easy_getinfo(t.curl, CURLINFO_RESPONSE_CODE, &response->status);
 	return_handle(t.curl);
 	curl_slist_free_all(list);

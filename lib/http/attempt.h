@@ -27,5 +27,7 @@ bool attempt_sign(const struct http_request *request, struct http_headers *heade
 		  struct error *err);
 struct curl_slist *attempt_header_list(const struct http_headers *headers);
 void attempt_set_connection(CURL *curl, const struct http_request *request);
+/* True if the server was not trusted, but may be now. Nothing has been sent to it. */
+bool attempt_add_bundle(CURL *curl, CURLcode code);
 void attempt_take_header(struct http_response *response, struct slice line);
 bool attempt_is_network_fault(CURLcode code);

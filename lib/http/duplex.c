@@ -148,6 +148,11 @@ static bool advance(struct http_duplex *duplex)
 		die("libcurl has failed");
 	const CURLMsg *end = curl_multi_info_read(duplex->multi, &count);
 
+	if (end && attempt_add_bundle(duplex->curl, end->data.result)) {
+		curl_multi_remove_handle(duplex->multi, duplex->curl);
+		curl_multi_add_handle(duplex->multi, duplex->curl);
+		return true;
+	}
 	if (end)
 		duplex->result = end->data.result;
 	if (end || is_abandoned(duplex))
