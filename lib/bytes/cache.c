@@ -1,11 +1,13 @@
 /* An entry is a file named by the key's hash. It holds a line with a checksum, then the value. */
 #include "bytes/cache.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/map.h"
 #include "base/run.h"
 
 struct cache {
@@ -23,11 +25,19 @@ struct cache *cache_open(const char *directory)
 
 struct cache *cache_of_run(const char *name)
 {
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static struct map opened;
+
 	if (!run_directory())
 		return NULL;
 	char *directory = xformat("%s/%s", run_directory(), name);
-	struct cache *cache = cache_open(directory);
 
+	pthread_mutex_lock(&lock);
+	struct cache *cache = map_get(&opened, slice_of(directory));
+
+	if (!cache)
+		cache = map_entry(&opened, slice_of(directory))->value = cache_open(directory);
+	pthread_mutex_unlock(&lock);
 	free(directory);
 	return cache;
 }

@@ -9,7 +9,7 @@
 /* Touches nothing yet. It lasts until the program ends. */
 struct cache *cache_open(const char *directory);
 
-/* The same for this folder of the run directory. NULL if there is no run directory. */
+/* The one cache of this folder of the run directory. NULL if there is no run directory. */
 struct cache *cache_of_run(const char *name);
 
 /* Appends the entry to `out`, if there is one. */

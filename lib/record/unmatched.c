@@ -8,17 +8,9 @@
 
 /* An input may never end. */
 #define TRIES_BEFORE_NOTICE 100000
+#define EARLIER_MATCHES "matched"
 
 static LIST(struct watched_path *) unmatched;
-
-static struct cache *earlier_matches(void)
-{
-	static struct cache *cache;
-
-	if (!cache)
-		cache = cache_of_run("matched");
-	return cache;
-}
 
 static char *name_of(const struct watched_path *path)
 {
@@ -29,7 +21,7 @@ static bool has_matched_earlier(const struct watched_path *path)
 {
 	char *name = name_of(path);
 	struct buf nothing = {0};
-	bool is_known = cache_get(earlier_matches(), slice_of(name), &nothing);
+	bool is_known = cache_get(cache_of_run(EARLIER_MATCHES), slice_of(name), &nothing);
 
 	buf_free(&nothing);
 	free(name);
@@ -52,7 +44,7 @@ void watch_first_hit(struct watched_path *path)
 	char *name = name_of(path);
 
 	path->has_matched = true;
-	cache_put(earlier_matches(), slice_of(name), SLICE(""));
+	cache_put(cache_of_run(EARLIER_MATCHES), slice_of(name), SLICE(""));
 	free(name);
 	watch_end(path);
 }

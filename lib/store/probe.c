@@ -112,28 +112,19 @@ static bool run_probe(struct store *store, const char *prefix, const char *way_o
 	return ok;
 }
 
-static struct cache *probes_of_run(void)
-{
-	static struct cache *cache;
-
-	if (!cache)
-		cache = cache_of_run("stores");
-	return cache;
-}
-
 bool store_probe(struct store *store, const char *prefix, const char *way_out, struct error *err)
 {
 	if (store->ops->local || store->is_probed)
 		return true;
 	char *key = xformat("%s %s", store->server, store->url);
+	struct cache *probes = cache_of_run("stores");
 	struct buf form = {0};
 
-	if (cache_get(probes_of_run(), slice_of(key), &form)) {
+	if (cache_get(probes, slice_of(key), &form)) {
 		store->bare_etags = slice_is(buf_slice(&form), "bare");
 		store->is_probed = true;
 	} else if (run_probe(store, prefix, way_out, err)) {
-		cache_put(probes_of_run(), slice_of(key),
-			  slice_of(store->bare_etags ? "bare" : "usual"));
+		cache_put(probes, slice_of(key), slice_of(store->bare_etags ? "bare" : "usual"));
 		store->is_probed = true;
 	}
 	buf_free(&form);
