@@ -1,11 +1,14 @@
 #include "proto/load.h"
 
+#include <stdlib.h>
+
 #include "base/base64.h"
 #include "base/file.h"
 #include "bytes/cache.h"
 #include "proto/build.h"
 
-#define SET_FILE_FIELD 1
+/* Of a FileDescriptorSet, and what a cache has after those. */
+enum { SET_FILE_FIELD = 1, KEPT_SOURCE_FIELD, KEPT_UNSURE_FIELD };
 
 void *proto_own(struct proto_schema *schema, void *memory)
 {
@@ -85,24 +88,85 @@ static bool gather_descriptors(const struct proto_source *source, struct buf *se
 	return true;
 }
 
-/* Files in directories may change unseen, so only a result that rests on none is kept. */
+/* Appends each directory's file of that name. */
+static void put_namesakes(struct buf *out, struct strings directories, struct slice name)
+{
+	struct buf content = {0};
+	struct error unused;
+
+	for (size_t i = 0; i < directories.count; i++) {
+		char *path = xformat("%s/%.*s", directories.items[i], SLICE_ARG(name));
+
+		content.len = 0;
+		if (file_read(path, &content, &unused)) {
+			wire_put_bytes(out, KEPT_SOURCE_FIELD, slice_of(path));
+			wire_put_bytes(out, KEPT_SOURCE_FIELD, buf_slice(&content));
+		}
+		free(path);
+	}
+	buf_free(&content);
+}
+
+/* Appends what the directories now hold of the set that `kept` starts with, and returns that set.
+ */
+static struct slice put_sources(struct buf *out, struct strings directories, struct slice kept)
+{
+	struct wire_reader files = wire_open(kept);
+	struct slice set = {kept.data, 0};
+	struct wire_field file, name;
+
+	while (wire_take_field(&files, &file) && file.number == SET_FILE_FIELD) {
+		struct wire_reader fields = wire_open(wire_content(&file));
+
+		/* protoc writes the name first. */
+		if (wire_take_field(&fields, &name))
+			put_namesakes(out, directories, wire_content(&name));
+		set.len = (const char *)files.at - kept.data;
+	}
+	return set;
+}
+
+static void put_inputs(struct buf *out, const struct proto_source *source, struct slice known)
+{
+	wire_put_bytes(out, 1, known);
+	wire_put_bytes(out, 1, source->content);
+	for (size_t i = 0; i < source->imports.count; i++) {
+		wire_put_bytes(out, 1, slice_of(source->imports.items[i].name));
+		wire_put_bytes(out, 1, source->imports.items[i].content);
+	}
+	for (size_t i = 0; i < source->directories.count; i++)
+		wire_put_bytes(out, 2, slice_of(source->directories.items[i]));
+}
+
+/*
+ * Files in directories may change, so a result is kept with their text. They may even change while
+ * protoc reads them: unless they were the same before, the result only serves to name them.
+ */
 static bool compile(const struct proto_source *source, struct slice known, struct buf *set,
 		    struct error *err)
 {
-	struct cache *cache = source->directories.count ? NULL : source->cache;
-	struct buf inputs = {0};
+	struct buf inputs = {0}, kept = {0}, before = {0}, after = {0};
 
-	wire_put_bytes(&inputs, 1, known);
-	wire_put_bytes(&inputs, 1, source->content);
-	for (size_t i = 0; i < source->imports.count; i++) {
-		wire_put_bytes(&inputs, 1, slice_of(source->imports.items[i].name));
-		wire_put_bytes(&inputs, 1, source->imports.items[i].content);
+	put_inputs(&inputs, source, known);
+	bool made = cache_get(source->cache, buf_slice(&inputs), &kept);
+	struct slice last = put_sources(&before, source->directories, buf_slice(&kept));
+
+	made = made && slice_equal(slice_after(buf_slice(&kept), last.len), buf_slice(&before));
+	if (made) {
+		buf_add_slice(set, last);
+	} else if ((made = proto_run_protoc(source, known, set, err)) && source->cache) {
+		kept.len = 0;
+		buf_add_slice(&kept, put_sources(&after, source->directories, buf_slice(set)));
+		if (slice_equal(buf_slice(&before), buf_slice(&after)))
+			buf_add_slice(&kept, buf_slice(&after));
+		else
+			wire_put_integer(&kept, KEPT_UNSURE_FIELD, true);
+		cache_put(source->cache, buf_slice(&inputs), buf_slice(&kept));
 	}
-	bool made = cache_get(cache, buf_slice(&inputs), set);
-
-	if (!made && (made = proto_run_protoc(source, known, set, err)))
-		cache_put(cache, buf_slice(&inputs), buf_slice(set));
 	buf_free(&inputs);
+	buf_free(&kept);
+	buf_free(&before);
+	buf_free(&after);
 	return made;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/uuid.h"
+#include "bytes/cache.h"
 
 const struct schema_format_names schema_formats[SCHEMA_FORMATS] = {
 	[SCHEMA_AVRO] = {"Avro", "AVRO", ".avsc", "avro-decode", "avro-encode"},
@@ -46,6 +47,7 @@ struct schema *schema_from_file(const char *path, enum schema_format format, str
 	    (slice_trim(buf_slice(&text)).len || fail(err, "%s is empty, not a schema", path))) {
 		schema = schema_new(format, buf_slice(&text), path);
 		schema->path = schema->label;
+		schema->cache = cache_of_run("schemas");
 	}
 	buf_free(&text);
 	return schema;
