@@ -72,6 +72,12 @@ void aws_auth_free(struct aws_auth *auth)
 	free(auth);
 }
 
+void aws_auth_describe(const struct aws_auth *auth, struct buf *identity)
+{
+	if (auth->source)
+		aws_source_describe(auth->source, identity);
+}
+
 static bool get_keys(struct aws_auth *auth, struct aws_keys *keys, bool *transient,
 		     struct error *err)
 {

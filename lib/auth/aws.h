@@ -10,6 +10,9 @@
 struct aws_auth *aws_auth_open(enum auth_mode mode, struct error *err);
 void aws_auth_free(struct aws_auth *auth);
 
+/* Appends what tells its keys from those of another, by token_describe. */
+void aws_auth_describe(const struct aws_auth *auth, struct buf *identity);
+
 /* A copy of keys, which are fetched anew shortly before they expire. */
 bool aws_keys_get(struct aws_auth *auth, struct aws_keys *keys, struct error *err);
 

@@ -67,6 +67,12 @@ void google_auth_free(struct google_auth *auth)
 	free(auth);
 }
 
+void google_auth_describe(const struct google_auth *auth, struct buf *identity)
+{
+	if (auth->file)
+		google_describe(auth->file, identity);
+}
+
 bool google_token(struct google_auth *auth, struct buf *token, int64_t *expires_ms,
 		  struct error *err)
 {

@@ -11,6 +11,9 @@
 struct google_auth *google_auth_open(enum auth_mode mode, struct error *err);
 void google_auth_free(struct google_auth *auth);
 
+/* Appends what tells its account from another, by token_describe. */
+void google_auth_describe(const struct google_auth *auth, struct buf *identity);
+
 /*
  * Appends a token of the cloud-platform scope, fetching a new one shortly before the last expires.
  * `*expires_ms` is on clock_wall_ms.

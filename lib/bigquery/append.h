@@ -63,7 +63,7 @@ struct append_channel {
 	const struct append_api *api;
 	struct http_duplex *call;
 	int64_t call_began;
-	bool is_cdc; /* changes and plain rows must not share a call */
+	bool is_cdc;		    /* changes and plain rows must not share a call */
 	struct buf head;	    /* of the request: all but its rows */
 	LIST(struct slice) request; /* that, and the rows where they lie */
 	size_t request_len;

@@ -122,6 +122,19 @@ void login_close(struct login *login)
 	free(login);
 }
 
+void login_describe(const struct login *login, struct buf *identity)
+{
+	token_describe(identity, login->kind == LOGIN_BEARER ? env_text(TOKEN_VARIABLE) : NULL);
+	token_describe(identity, login->client.id);
+	token_describe(identity, login->client.scope);
+	token_describe(identity, login->token_url);
+	token_describe(identity, login->project);
+	if (login->google)
+		google_auth_describe(login->google, identity);
+	if (login->aws.auth)
+		aws_auth_describe(login->aws.auth, identity);
+}
+
 void login_prepare(struct login *login, const char *token, struct http_request *request)
 {
 	struct error unused;

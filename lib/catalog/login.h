@@ -10,6 +10,9 @@
 struct login *login_open(const struct catalog_options *options, const char *url);
 void login_close(struct login *login);
 
+/* Appends what tells this login from another, secrets included. */
+void login_describe(const struct login *login, struct buf *identity);
+
 /* Has the request signed. `token`, unless NULL, takes the place of a bearer's own. */
 void login_prepare(struct login *login, const char *token, struct http_request *request);
 

@@ -1,9 +1,14 @@
 /* Iceberg's REST API. */
 #include <stdlib.h>
 
+#include "auth/token.h"
 #include "base/utf8.h"
+#include "bytes/cache.h"
+#include "bytes/digest.h"
 #include "catalog/kinds.h"
 #include "catalog/login.h"
+
+#define CONFIGS "catalogs"
 
 struct rest_call {
 	struct table_catalog *catalog;
@@ -98,27 +103,63 @@ static void take_config(struct table_catalog *catalog, const json_t *config)
 	catalog->separator = buf_detach(&text);
 }
 
-static enum catalog_status configure(struct table_catalog *catalog, struct error *err)
+/* A catalog may answer each login differently. */
+static void put_config_key(const struct table_catalog *catalog, struct buf *key)
+{
+	struct buf identity = {0};
+
+	token_describe(&identity, catalog->base_url);
+	token_describe(&identity, catalog->options->warehouse);
+	login_describe(catalog->login, &identity);
+	digest_sha256(body_of(buf_slice(&identity)), key, &(struct error){0});
+	buf_free(&identity);
+}
+
+static bool recall_config(struct table_catalog *catalog, struct slice key)
+{
+	struct buf text = {0};
+	bool found = cache_get(cache_of_run(CONFIGS), key, &text);
+	struct slice prefix_url = buf_slice(&text), separator;
+
+	if (found) {
+		slice_split(&prefix_url, ' ', &separator);
+		catalog->prefix_url = slice_dup(prefix_url);
+		catalog->separator = slice_dup(separator);
+	}
+	buf_free(&text);
+	return found;
+}
+
+static void forget_config(struct table_catalog *catalog)
+{
+	free(catalog->prefix_url);
+	free(catalog->separator);
+	catalog->prefix_url = catalog->separator = NULL;
+}
+
+static enum catalog_status fetch_config(struct table_catalog *catalog, struct slice key,
+					struct error *err)
 {
 	struct rest_call call = {.catalog = catalog};
-	enum catalog_status status = CATALOG_OK;
-	json_t *config = NULL;
+	json_t *config;
 
-	pthread_mutex_lock(&catalog->lock);
-	if (!catalog->prefix_url) {
-		buf_printf(&call.url, "%s/v1/config%s", catalog->base_url,
-			   catalog->options->warehouse ? "?" : "");
-		if (catalog->options->warehouse)
-			http_add_parameter(&call.url, "warehouse", catalog->options->warehouse);
-		status = rest_send(&call, &config, err);
-	}
-	if (config)
-		take_config(catalog, config);
-	pthread_mutex_unlock(&catalog->lock);
-	json_decref(config);
-	if (status != CATALOG_OK)
+	buf_printf(&call.url, "%s/v1/config%s", catalog->base_url,
+		   catalog->options->warehouse ? "?" : "");
+	if (catalog->options->warehouse)
+		http_add_parameter(&call.url, "warehouse", catalog->options->warehouse);
+	enum catalog_status status = rest_send(&call, &config, err);
+
+	if (status != CATALOG_OK) {
 		error_prefix(err, "the catalog's configuration");
-	return status == CATALOG_OK || status == CATALOG_UNKNOWN ? status : CATALOG_REFUSED;
+		return status == CATALOG_UNKNOWN ? status : CATALOG_REFUSED;
+	}
+	take_config(catalog, config);
+	json_decref(config);
+	char *text = xformat("%s %s", catalog->separator, catalog->prefix_url);
+
+	cache_put(cache_of_run(CONFIGS), key, slice_of(text));
+	free(text);
+	return CATALOG_OK;
 }
 
 static char *check_name(struct table_catalog *catalog, const char *name, struct error *err)
@@ -202,11 +243,35 @@ static enum catalog_status fetch_table(struct catalog_table *table, struct rest_
 	return status;
 }
 
+/* An earlier batch's configuration stands only if the table is found by it. */
+static enum catalog_status load_first(struct catalog_table *table, struct error *err)
+{
+	struct table_catalog *catalog = table->catalog;
+	enum catalog_status status = CATALOG_MISSING;
+	struct buf key = {0};
+
+	put_config_key(catalog, &key);
+	if (recall_config(catalog, buf_slice(&key)))
+		status = fetch_table(table, call_for_table(table, NULL), err);
+	if (status != CATALOG_OK)
+		forget_config(catalog);
+	if (status != CATALOG_OK && status != CATALOG_UNKNOWN &&
+	    (status = fetch_config(catalog, buf_slice(&key), err)) == CATALOG_OK)
+		status = fetch_table(table, call_for_table(table, NULL), err);
+	buf_free(&key);
+	return status;
+}
+
 static enum catalog_status load(struct catalog_table *table, struct error *err)
 {
-	enum catalog_status status = configure(table->catalog, err);
+	struct table_catalog *catalog = table->catalog;
 
-	return status == CATALOG_OK ? fetch_table(table, call_for_table(table, NULL), err) : status;
+	pthread_mutex_lock(&catalog->lock);
+	bool is_first = !catalog->prefix_url;
+	enum catalog_status status = is_first ? load_first(table, err) : CATALOG_OK;
+
+	pthread_mutex_unlock(&catalog->lock);
+	return is_first ? status : fetch_table(table, call_for_table(table, NULL), err);
 }
 
 /* Level by level. One that cannot be made may exist, so only the last failure counts. */

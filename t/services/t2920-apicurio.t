@@ -137,6 +137,16 @@ test_expect_success 'what its own API is not used for works through the other, a
 	echo "{\"n\":1}" | avro-encode --subject "$NAME-new" | avro-decode | jq .n | test_lines 1
 '
 
+test_expect_success 'later batches ask for no schema of any format, nor for a reference' '
+	start_standin counter iceberg_catalog.py --upstream "${SCHEMA_REGISTRY_URL%/apis/*}"
+	export SCHEMA_REGISTRY_URL=$(<counter.url)/apis/registry/v2 MILLRACE_RUN=$PWD/batches
+	for batch in 1 2 3; do
+		curl -fsS -d "[]" "$(<counter.url)/_faults"
+		cat globalH contentH | decode --typed | fields | test_cmp <(cat expect expect) -
+		curl -fsS "$(<counter.url)/_requests" | jq "length > 0"
+	done | test_lines true false false
+'
+
 test_expect_success 'with a run directory, known ids outlast the registry' '
 	use_private_service registry
 	export SCHEMA_REGISTRY_URL=${SCHEMA_REGISTRY_URL%/ccompat/*}/registry/v2 MILLRACE_RUN=run
