@@ -18,7 +18,7 @@ unset KAFKA_BROKERS KCAT_CONFIG MILLRACE_RUN MILLRACE_LOG MILLRACE_AUTH MILLRACE
 	"${!MILLRACE_GOOGLE_@}" "${!MILLRACE_CATALOG_@}" \
 	"${!MILLRACE_S3_@}" "${!SCHEMA_REGISTRY_@}" "${!AWS_@}" "${!GOOGLE_@}" "${!GCE_@}" \
 	"${!CLOUDSDK_@}" "${!XDG_@}" STORAGE_EMULATOR_HOST PUBSUB_EMULATOR_HOST "${!BIGQUERY_@}" \
-	SSL_CERT_DIR http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY
+	http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY
 export HOME=$TRASH/.home LC_ALL=C.UTF-8 TZ=UTC PYTHONDONTWRITEBYTECODE=1
 export AWS_EC2_METADATA_DISABLED=true NO_GCE_CHECK=true
 # A tool may keep memory until it exits. A sanitizer must not pass for an expected failure.
