@@ -18,10 +18,10 @@ static void gzip_start(struct isal_zstream *gzip, uint8_t *level_buf)
 {
 	isal_deflate_init(gzip);
 	gzip->gzip_flag = IGZIP_GZIP;
-	/* Level 1 saves 6% of gcs-put's time, but every object is then 2% larger for good. */
-	gzip->level = 2;
+	/* Level 2 makes logs under 1% smaller, but its table does not stay in the cache. */
+	gzip->level = 1;
 	gzip->level_buf = level_buf;
-	gzip->level_buf_size = ISAL_DEF_LVL2_SMALL;
+	gzip->level_buf_size = ISAL_DEF_LVL1_SMALL;
 }
 
 struct compressor *compressor_new(enum compression kind)
@@ -30,7 +30,7 @@ struct compressor *compressor_new(enum compression kind)
 
 	compressor->kind = kind;
 	if (kind == COMPRESS_GZIP)
-		gzip_start(&compressor->gzip, xmalloc(ISAL_DEF_LVL2_SMALL));
+		gzip_start(&compressor->gzip, xmalloc(ISAL_DEF_LVL1_SMALL));
 	if (kind == COMPRESS_ZSTD) {
 		compressor->zstd = ZSTD_createCCtx();
 		if (!compressor->zstd)
