@@ -23,6 +23,17 @@ static inline char *buf_reserve(struct buf *buf, size_t extra)
 	return buf->data + buf->len;
 }
 
+/*
+ * For a buffer that another core has read: asks early for the memory of the next record, for which
+ * each store would else wait in turn.
+ */
+static inline void buf_expect_record(const struct buf *buf)
+{
+#pragma GCC unroll 10
+	for (int line = 1; line <= 10; line++)
+		prefetch_to_write((uintptr_t)buf->data + buf->len + 64 * (size_t)line);
+}
+
 /* Raises `len` after writing up to `end`. */
 static inline void buf_end_at(struct buf *buf, const char *end)
 {

@@ -1,14 +1,16 @@
 #include "base/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "base/counters.h"
 #include "base/file.h"
+#include "base/pipe.h"
 
 struct buf output;
+static struct pipe_writer writer = {.fd = STDOUT_FILENO};
 static int held_in = -1;
 
 static _Noreturn void write_failed(void)
@@ -20,24 +22,38 @@ static _Noreturn void write_failed(void)
 	die("cannot write to stdout: %m");
 }
 
+static void write_out(const struct buf *pending)
+{
+	for (struct slice rest = buf_slice(pending); rest.len;) {
+		ssize_t written = pipe_write(&writer, pending, rest);
+
+		if (written >= 0)
+			rest = slice_after(rest, written);
+		else if (errno == EAGAIN)
+			poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
+		else if (errno != EINTR)
+			write_failed();
+	}
+}
+
 void output_flush(void)
 {
 	if (!output.len)
 		return;
 	if (!counters.bytes_out)
 		pipe_enlarge(STDOUT_FILENO);
-	struct slice pending = buf_slice(&output);
+	struct buf pending = output;
 
 	output.len = 0;
 	if (held_in >= 0) {
-		if (!fd_write_all(held_in, pending))
+		if (!fd_write_all(held_in, buf_slice(&pending)))
 			die("cannot write in %s: %m", temp_directory());
 		return;
 	}
-	/* vmsplice would spare a copy, but a reader that splices on could see the pages reused. */
-	if (!fd_write_all(STDOUT_FILENO, pending))
-		write_failed();
+	write_out(&pending);
 	counters.bytes_out += (int64_t)pending.len;
+	pipe_writer_renew(&writer, &pending, 0);
+	output = pending;
 }
 
 static void release(int file)
@@ -76,10 +92,4 @@ void output_close(void)
 
 	if (duplicate >= 0 && close(duplicate) < 0)
 		write_failed();
-}
-
-void pipe_enlarge(int fd)
-{
-	/* It fails on what is no pipe and past the user's quota; neither matters. */
-	fcntl(fd, F_SETPIPE_SZ, 1 << 20);
 }

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/omissions.h"
 #include "base/options.h"
+#include "base/pipe.h"
 #include "base/process.h"
 
 #define STILL_RUNNING (-1)
@@ -45,13 +46,6 @@ bool run_is_held(const char *path)
 	if (fd >= 0)
 		close(fd);
 	return held;
-}
-
-unsigned long long pipe_inode(int fd)
-{
-	struct stat info;
-
-	return fstat(fd, &info) == 0 && S_ISFIFO(info.st_mode) ? info.st_ino : 0;
 }
 
 /* A stage that cannot write its last line looks killed, and so fails the batch. */

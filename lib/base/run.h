@@ -56,6 +56,3 @@ void stage_withdraw(void);
 
 /* Lets the others see the counters as they are now. */
 void stage_publish(void);
-
-/* 0 unless `fd` is a pipe. */
-unsigned long long pipe_inode(int fd);

@@ -59,6 +59,7 @@ bool batch_count_row(struct batch *batch, struct batch_object *object, struct er
 		object->held_capacity = object->held.capacity;
 		batch->held_capacity += object->held_capacity;
 	}
+	buf_expect_record(&object->held);
 	return batch->held_capacity <= MAX_HELD_BYTES || relieve(batch, err);
 }
 

@@ -88,15 +88,16 @@ bool replay_letter(void *context, struct record *rec)
 	return true;
 }
 
-static enum exit_status run_command(const char *command, struct slice input)
+static enum exit_status run_command(const char *command, const struct buf *letters)
 {
+	struct slice input = buf_slice(letters);
 	struct child child;
 	bool unread;
 	int status;
 
 	child_start(&child, command);
 	while (input.len > 0 && !child_has_ended(&child) && !stop_requested())
-		input = slice_after(input, child_write(&child, input, CHILD_TICK_MS));
+		input = slice_after(input, child_write(&child, letters, input, CHILD_TICK_MS));
 	if (input.len == 0)
 		child_describe_input(&child,
 				     &(struct batch_input){.records = counters.records_out});
@@ -132,7 +133,7 @@ enum exit_status replay_subscription(struct replay *replay, struct inlet *inlet,
 		report("%s", err.message);
 		status = EXIT_FAILED;
 	} else if (command && replay->held.len > 0) {
-		status = run_command(command, buf_slice(&replay->held));
+		status = run_command(command, &replay->held);
 	}
 	if (!subscriber_settle(subscriber, command && status == EXIT_DONE, &err)) {
 		report("%s", err.message);

@@ -9,6 +9,7 @@
 #include "base/counters.h"
 #include "base/file.h"
 #include "base/output.h"
+#include "base/pipe.h"
 #include "base/progress.h"
 #include "base/stop.h"
 #include "record/stats.h"
@@ -53,7 +54,10 @@ static bool open_next_file(struct lines *lines, struct error *err)
 	lines->name = file_display_name(path);
 	lines->number = 0;
 	lines->fd = file_open(path);
-	return lines->fd >= 0 || fail(err, "%s: %m", lines->name);
+	if (lines->fd < 0)
+		return fail(err, "%s: %m", lines->name);
+	pipe_promise_to_copy(lines->fd);
+	return true;
 }
 
 /* LINES_LINE once a read would not block. */

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/output.h"
+#include "base/pipe.h"
 #include "base/process.h"
 #include "base/run.h"
 #include "record/outcome.h"

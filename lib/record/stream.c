@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/omissions.h"
 #include "base/output.h"
+#include "base/pipe.h"
 #include "base/stop.h"
 #include "record/lines.h"
 #include "record/message.h"

@@ -116,8 +116,9 @@ static void feed(struct command_batch *batch, size_t keep)
 	int64_t since = clock_ms();
 
 	while (rest.len > keep && !batch->left_unread) {
-		size_t written = child_write(
-			&batch->child, (struct slice){rest.data, rest.len - keep}, READER_TICK_MS);
+		size_t written =
+			child_write(&batch->child, &batch->pending,
+				    (struct slice){rest.data, rest.len - keep}, READER_TICK_MS);
 
 		rest = slice_after(rest, written);
 		since = written ? clock_ms() : since;
@@ -125,9 +126,7 @@ static void feed(struct command_batch *batch, size_t keep)
 			!written && (child_has_ended(&batch->child) || times_out(batch, since));
 		do_chores(batch);
 	}
-	if (rest.len)
-		memmove(batch->pending.data, rest.data, rest.len);
-	batch->pending.len = rest.len;
+	pipe_writer_renew(&batch->child.input, &batch->pending, rest.len);
 }
 
 static void describe_input(const struct command_batch *batch)
@@ -250,6 +249,7 @@ static void add(struct command_batch *batch, const struct kafka_message *message
 	counters.bytes_in += (int64_t)message->kafka->len;
 	if (batch->pending.len >= OUTPUT_FLUSH_BYTES)
 		feed(batch, 1);
+	buf_expect_record(&batch->pending);
 }
 
 /* Reads a few messages, or waits a moment for one. False when the batch is to end. */

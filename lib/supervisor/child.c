@@ -11,7 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/output.h"
 #include "base/run.h"
 #include "record/object_report.h"
 #include "record/tally.h"
@@ -112,7 +111,7 @@ void child_start(struct child *child, const char *command)
 		die("cannot make a pipe: %m");
 	pipe_enlarge(ends[1]);
 	started = strays_now();
-	*child = (struct child){.input = ends[1], .input_reader = ends[0]};
+	*child = (struct child){.input.fd = ends[1], .input_reader = ends[0]};
 	errno = spawn(&child->pid, command, ends[0]);
 	if (errno)
 		die("cannot run bash: %m");
@@ -121,10 +120,10 @@ void child_start(struct child *child, const char *command)
 	running = child->pid;
 }
 
-size_t child_write(struct child *child, struct slice bytes, int timeout_ms)
+size_t child_write(struct child *child, const struct buf *from, struct slice part, int timeout_ms)
 {
-	poll(&(struct pollfd){.fd = child->input, .events = POLLOUT}, 1, timeout_ms);
-	ssize_t written = write(child->input, bytes.data, bytes.len);
+	poll(&(struct pollfd){.fd = child->input.fd, .events = POLLOUT}, 1, timeout_ms);
+	ssize_t written = pipe_write(&child->input, from, part);
 
 	if (written < 0 && errno != EAGAIN && errno != EINTR)
 		die("cannot write to the command: %m");
@@ -140,9 +139,9 @@ void child_describe_input(const struct child *child, struct batch_input *input)
 
 void child_close_input(struct child *child)
 {
-	if (child->input >= 0)
-		close(child->input);
-	child->input = -1;
+	if (child->input.fd >= 0)
+		close(child->input.fd);
+	pipe_writer_free(&child->input);
 }
 
 bool child_has_unread_input(const struct child *child)

@@ -3,13 +3,14 @@
 
 #include <sys/types.h>
 
+#include "base/pipe.h"
 #include "record/span.h"
 
 struct child {
 	pid_t pid;
 	bool shell_ended;
 	int status;
-	int input;
+	struct pipe_writer input;
 	int input_reader; /* our copy of its end, which shows what it left unread */
 };
 
@@ -19,8 +20,8 @@ bool child_check_syntax(const char *command);
 /* Runs `command` under bash -o pipefail. Should we exit first, it is ended too. */
 void child_start(struct child *child, const char *command);
 
-/* Writes as much as fits within the time, and returns how much that was. */
-size_t child_write(struct child *child, struct slice bytes, int timeout_ms);
+/* pipe_write of as much as fits within the time. Returns how much that was. */
+size_t child_write(struct child *child, const struct buf *from, struct slice part, int timeout_ms);
 
 /* Tells the sinks what the whole input is (record/span.h). Do it just before closing that. */
 void child_describe_input(const struct child *child, struct batch_input *input);
