@@ -77,6 +77,15 @@ test_expect_success 'a hash is that of RFC 4231, of the text alone, and made onc
 		test_lines "$(hmac 5)" "$(hmac 5)" "$(hmac "{\"x\":1,\"y\":\"/\"}")"
 '
 
+test_expect_success 'a secret and a text may be shorter or longer than a block of SHA-256' '
+	for size in 1 55 56 64 65 200; do
+		text=$(seq 100 | tr -d "\n" | head -c $size)
+		printf %s "$text" >sized
+		echo "{\"a\":\"$text\"}" | field-edit --hash a --secret-file sized | jq -r .a |
+			test_lines "$(openssl dgst -sha256 -hmac "$text" -r sized | cut -d " " -f 1)"
+	done
+'
+
 test_expect_success 'a hash needs a secret that is not empty' '
 	refused "needs --secret-file" --hash a
 	echo >empty

@@ -1,12 +1,12 @@
 /* --hash and --mask. */
-#include <openssl/core_names.h>
-#include <openssl/evp.h>
-
 #include "base/utf8.h"
 #include "edit/canonical.h"
 #include "edit/edit.h"
+#include "edit/hmac.h"
 #include "edit/outline.h"
+#include "json/write.h"
 
+/* Appends a JSON string. */
 typedef void conceal_text(void *state, struct slice text, struct buf *out);
 
 static void conceal(struct edit *edit, struct tree *tree, conceal_text *conceal_one)
@@ -30,50 +30,24 @@ static void conceal(struct edit *edit, struct tree *tree, conceal_text *conceal_
 			    node_is_container(node) ? buf_slice(&scratch)
 						    : value_text(node->value, &scratch),
 			    &hidden);
-		node_become(node, node_of(tree_string(buf_slice(&hidden))));
+		node_become(node, node_of(tree_scalar(buf_slice(&hidden))));
 	}
 }
 
-struct hasher {
-	EVP_MAC_CTX *hmac;
-};
-
 static bool parse_hash(struct edit *edit, struct slice argument, struct error *err)
 {
-	struct slice secret = edit->settings->secret;
-	OSSL_PARAM sha256[] = {OSSL_PARAM_utf8_string(OSSL_MAC_PARAM_DIGEST, "SHA256", 6),
-			       OSSL_PARAM_END};
-
-	if (!secret.data)
+	if (!edit->settings->secret.data)
 		return fail(err,
 			    "it needs --secret-file, or anyone could try values until one fits");
-	EVP_MAC *algorithm = EVP_MAC_fetch(NULL, "HMAC", NULL);
-	struct hasher *hasher = edit->state = NEW(struct hasher);
-
-	hasher->hmac = algorithm ? EVP_MAC_CTX_new(algorithm) : NULL;
-	EVP_MAC_free(algorithm);
-	if (!hasher->hmac ||
-	    !EVP_MAC_init(hasher->hmac, (const uint8_t *)secret.data, secret.len, sha256))
-		die("OpenSSL offers no HMAC-SHA-256 with this secret");
+	edit->state = hmac_new(edit->settings->secret);
 	return edit_add_paths(edit, argument, PATH_CHANGE, err);
-}
-
-static void free_hasher(void *state)
-{
-	EVP_MAC_CTX_free(((struct hasher *)state)->hmac);
 }
 
 static void hash_text(void *state, struct slice text, struct buf *out)
 {
-	EVP_MAC_CTX *hmac = ((struct hasher *)state)->hmac;
-	uint8_t digest[EVP_MAX_MD_SIZE];
-	size_t len;
-
-	if (!EVP_MAC_init(hmac, NULL, 0, NULL) ||
-	    !EVP_MAC_update(hmac, (const uint8_t *)text.data, text.len) ||
-	    !EVP_MAC_final(hmac, digest, &len, sizeof(digest)))
-		die("OpenSSL failed to compute an HMAC");
-	buf_add_hex(out, (struct slice){(const char *)digest, len});
+	buf_add_char(out, '"');
+	hmac_put_hex(out, state, text);
+	buf_add_char(out, '"');
 }
 
 static bool hash(struct edit *edit, struct tree *tree, struct error *err)
@@ -83,8 +57,7 @@ static bool hash(struct edit *edit, struct tree *tree, struct error *err)
 	return true;
 }
 
-const struct edit_kind edit_hash = {"hash", parse_hash, .apply = hash, .free = free_hasher,
-				    .follows_in_key = true};
+const struct edit_kind edit_hash = {"hash", parse_hash, .apply = hash, .follows_in_key = true};
 
 struct mask {
 	uint64_t first, last; /* characters that are kept */
@@ -109,20 +82,23 @@ static bool parse_mask(struct edit *edit, struct slice argument, struct error *e
 
 static void mask_text(void *state, struct slice text, struct buf *out)
 {
+	static struct buf masked;
 	const struct mask *mask = state;
 	size_t count = utf8_count(text);
 	/* What is too short to lose a character would be shown whole. */
 	bool keeps_any = mask->first < count && mask->last < count - mask->first;
 
+	masked.len = 0;
 	for (size_t i = 0; i < count; i++) {
 		size_t len = utf8_char_length(text);
 
 		if (keeps_any && (i < mask->first || i >= count - mask->last))
-			buf_add(out, text.data, len);
+			buf_add(&masked, text.data, len);
 		else
-			buf_add_char(out, '*');
+			buf_add_char(&masked, '*');
 		text = slice_after(text, len);
 	}
+	json_put_text(out, buf_slice(&masked));
 }
 
 static bool mask(struct edit *edit, struct tree *tree, struct error *err)

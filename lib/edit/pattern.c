@@ -165,6 +165,18 @@ static void take_leaves(struct pattern_walk *walk, struct node *node)
 				take_leaves(walk, child);
 }
 
+/* False spares `**` the opening of what has no such name within it, which is most of a record. */
+HOT bool may_lead_to(const struct node *node, const struct step *step)
+{
+	if (node->is_open || node->column || node->is_unchanged || step->kind != STEP_NAME ||
+	    step->index >= 0)
+		return true;
+	for (const struct value *v = node->value + node->value->span; --v > node->value;)
+		if (v->type == VALUE_STRING && value_name_is(v, step->name))
+			return true;
+	return false;
+}
+
 static void walk_on(struct pattern_walk *walk, struct node *node, const struct step *step)
 {
 	if (step == walk->end) {
@@ -180,8 +192,11 @@ static void walk_on(struct pattern_walk *walk, struct node *node, const struct s
 		if (step->kind == STEP_ANY_DEPTH)
 			walk_on(walk, node, step + 1);
 		node_each(child, node)
-			if (!child->is_ours)
-				walk_on(walk, child, step->kind == STEP_ANY ? step + 1 : step);
+			if (!child->is_ours && step->kind == STEP_ANY)
+				walk_on(walk, child, step + 1);
+			else if (!child->is_ours &&
+				 (walk->takes_base64 || may_lead_to(child, step + 1)))
+				walk_on(walk, child, step);
 	}
 }
 

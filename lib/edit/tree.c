@@ -1,33 +1,64 @@
 #include "edit/tree.h"
 
 #include <ctype.h>
-#include <obstack.h>
 #include <stdlib.h>
 
 #include "json/write.h"
 
-#define obstack_chunk_alloc xmalloc
-#define obstack_chunk_free free
-#define CHUNK_BYTES (64 << 10)
+#define BLOCK_BYTES ((size_t)64 << 10)
+#define ALIGNMENT 16
 
-static struct obstack memory;
+struct block {
+	struct block *before;
+	char *end;
+	char bytes[];
+};
 
-/* glibc's macro aligns by adding to a null pointer. */
-__attribute__((no_sanitize("pointer-overflow"))) void *tree_alloc(size_t size)
+static struct block *block;
+static char *next;
+static size_t room;
+
+static void add_block(size_t size)
 {
-	if (unlikely(!memory.chunk))
-		obstack_begin(&memory, CHUNK_BYTES);
-	return obstack_alloc(&memory, (int)size);
+	struct block *before = block;
+
+	room = size > BLOCK_BYTES ? size : BLOCK_BYTES;
+	block = xmalloc(sizeof(*block) + room);
+	*block = (struct block){before, block->bytes + room};
+	next = block->bytes;
+}
+
+HOT void *take(size_t size)
+{
+	size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+	if (unlikely(size >= room))
+		add_block(size);
+	room -= size;
+	next += size;
+	return next - size;
+}
+
+void *tree_alloc(size_t size)
+{
+	return take(size);
 }
 
 void tree_release(void *mark)
 {
-	obstack_free(&memory, mark);
+	while ((uintptr_t)mark < (uintptr_t)block->bytes ||
+	       (uintptr_t)mark > (uintptr_t)block->end) {
+		struct block *before = block->before;
+
+		free(block);
+		block = before;
+	}
+	next = mark;
+	room = block->end - next;
 }
 
 struct node *node_of(const struct value *value)
 {
-	struct node *node = tree_alloc(sizeof(*node));
+	struct node *node = take(sizeof(*node));
 
 	*node = (struct node){.value = value};
 	return node;
@@ -93,16 +124,17 @@ void node_open(struct node *node)
 {
 	const struct value *end = node->value + node->value->span;
 	bool has_names = node_is(node, VALUE_OBJECT);
+	struct node **link = &node->first, *last = NULL;
 
 	node->is_open = true;
 	for (const struct value *v = node->value + 1; v < end; v = value_next(v)) {
 		const struct value *name = has_names ? v++ : NULL;
-		struct node *child = node_of(v);
 
-		child->name = name;
-		child->is_in_place = true;
-		link_last(node, child);
+		last = *link = take(sizeof(*last));
+		*last = (struct node){name, v, node, .is_in_place = true};
+		link = &last->next;
 	}
+	node->last = last;
 }
 
 struct node *node_copy(const struct node *node)
