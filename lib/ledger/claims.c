@@ -210,7 +210,7 @@ static struct slice key_of(const struct position *position)
 
 static void extend_run(struct claim *claim, struct range record)
 {
-	ranges_add(&claim->seen, record);
+	trail_add(&claim->seen, record.first, record.last);
 	if (claim->latest != NO_POINT && !claim->run_broke)
 		record.first = claim->latest + 1;
 	ranges_add(&claim->spans, record);
@@ -329,7 +329,7 @@ static void free_claim(void *memory)
 	if (!claim)
 		return;
 	forget_commit(claim);
-	ranges_free(&claim->seen);
+	trail_free(&claim->seen);
 	ranges_free(&claim->done);
 	ranges_free(&claim->passed);
 	free(claim->topic);
@@ -349,7 +349,7 @@ void claims_reset(struct claims *claims)
 			continue;
 		forget_commit(claim);
 		if (!stage_self.in_batch && claim->seen.count > MAX_REMEMBERED_RANGES) {
-			ranges_free(&claim->seen);
+			trail_free(&claim->seen);
 			ranges_free(&claim->done);
 		}
 		map_entry(&kept, slot->key)->value = claim;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ledger/archive.h"
+#include "ledger/trail.h"
 
 /*
  * A replayed dead letter has a position that is already covered, and comes in no order. It is
@@ -29,11 +30,11 @@ struct claim {
 	int32_t partition;
 
 	/* Over the whole run. */
-	point latest;	      /* where the last record ended, or NO_POINT */
-	int64_t from;	      /* its `from`, a change of which breaks the run */
-	bool run_broke;	      /* before the record that was checked last */
-	struct ranges seen;   /* the records themselves */
-	struct ranges done;   /* what the run has committed */
+	point latest;		 /* where the last record ended, or NO_POINT */
+	int64_t from;		 /* its `from`, a change of which breaks the run */
+	bool run_broke;		 /* before the record that was checked last */
+	struct point_trail seen; /* the records themselves */
+	struct ranges done;	 /* what the run has committed */
 	struct ranges passed; /* what it has passed as stored, and must not claim after an undo */
 	bool skipped_in_run, log_confirmed, asked;
 

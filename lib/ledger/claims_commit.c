@@ -156,9 +156,10 @@ bool claims_close(struct claims *claims, const struct upstream *upstream, bool r
 			return false;
 		if (claim->kind != CLAIM_FIRST)
 			ranges_sort(&claim->spans);
-		ranges_add_all(&claim->ours, records_only && claim->kind == CLAIM_FIRST
-						     ? &claim->seen
-						     : &claim->spans);
+		if (records_only && claim->kind == CLAIM_FIRST)
+			ranges_add_trail(&claim->ours, &claim->seen);
+		else
+			ranges_add_all(&claim->ours, &claim->spans);
 		if (claim->told)
 			add_told(claim, upstream->direct);
 		ranges_remove_all(&claim->ours, &claim->before);
@@ -397,7 +398,7 @@ enum exit_status claims_withdraw(struct claims *claims, struct error *err)
 	each_claim(slot, claims) {
 		struct claim *claim = slot->value;
 
-		ranges_remove_all(&claim->done, &claim->seen);
+		ranges_remove_trail(&claim->done, &claim->seen);
 		any |= claim->done.count > 0;
 	}
 	if (!any)
@@ -417,7 +418,7 @@ static int64_t name_missing(const struct claims *claims, const struct span *span
 
 	ranges_add(&missing, range_of_span(span));
 	if (claim)
-		ranges_remove_all(&missing, &claim->seen);
+		ranges_remove_trail(&missing, &claim->seen);
 	for (size_t i = 0; i < missing.count; i++) {
 		int64_t first = point_offset(missing.items[i].first + POINTS_PER_OFFSET - 1);
 		int64_t end = point_offset(missing.items[i].last + 1);

@@ -1,5 +1,5 @@
 /* Sets of ranges against the same sets as the bits of a word. */
-#include "ledger/ranges.h"
+#include "ledger/trail.h"
 #include "tap.h"
 
 static uint64_t bits_of(struct range range)
@@ -38,10 +38,40 @@ static bool matches(const struct ranges *set, uint64_t bits)
 	return !bits;
 }
 
+/* With parts, whole offsets, ranges that touch, and the last offset there is. */
+static bool trail_matches_ranges(void)
+{
+	static const point steps[] = {0, 1, 200, POINTS_PER_OFFSET - 1, POINTS_PER_OFFSET << 20};
+	struct ranges set = {0}, told = {0};
+	struct point_trail trail = {0};
+	point next = 0;
+
+	for (uint64_t count = seeded_random() % 8; count > 0; count--) {
+		point first = next + steps[seeded_random() % COUNT(steps)];
+		struct range range = {first, first + steps[seeded_random() % COUNT(steps)]};
+
+		if (count == 1 && seeded_random() % 2)
+			range = (struct range){point_first(INT64_MAX), point_last(INT64_MAX)};
+		ranges_add(&set, range);
+		trail_add(&trail, range.first, range.last);
+		next = range.last + 1;
+	}
+	ranges_add_trail(&told, &trail);
+	bool same = told.count == set.count && trail.count == set.count &&
+		    (!set.count || !memcmp(told.items, set.items, set.count * sizeof(*set.items)));
+
+	ranges_remove_trail(&set, &trail);
+	same &= !set.count;
+	ranges_free(&set);
+	ranges_free(&told);
+	trail_free(&trail);
+	return same;
+}
+
 int main(void)
 {
 	bool adds = true, subtracts = true, overlaps = true, contains = true;
-	bool unites = true, sorts = true;
+	bool unites = true, sorts = true, trails = true;
 	struct ranges a = {0}, b = {0}, rest = {0};
 
 	for (int round = 0; round < 20000; round++) {
@@ -60,6 +90,7 @@ int main(void)
 			LIST_PUSH(&b, rest.items[i - 1]);
 		ranges_sort(&b);
 		sorts &= matches(&b, in_a | in_b);
+		trails &= trail_matches_ranges();
 		ranges_free(&a);
 		ranges_free(&b);
 		ranges_free(&rest);
@@ -69,6 +100,7 @@ int main(void)
 	ok(overlaps, "sets overlap if they share an offset");
 	ok(contains, "a set contains the points of its ranges");
 	ok(unites && sorts, "sets unite, also from an unsorted list");
+	ok(trails, "a trail gives back the ranges that it was given");
 
 	ranges_add(&a, (struct range){point_first(INT64_MAX), point_last(INT64_MAX)});
 	ranges_add(&a, (struct range){0, point_last(INT64_MAX - 1)});
