@@ -104,14 +104,32 @@ static bool short_numeral_to_double(struct numeral n, double *size)
 	return true;
 }
 
-bool value_to_double(const struct value *v, double *number)
+/* The same for a JSON number without an exponent, in one pass. */
+static bool plain_number_to_double(const struct value *v, double *number)
+{
+	const char *at = v->text + (*v->text == '-'), *end = v->text + v->len, *places = end;
+	int64_t digits = 0;
+
+	if (end - at > 15)
+		return false;
+	for (; at < end; at++) {
+		if ((unsigned char)(*at - '0') <= 9)
+			digits = digits * 10 + (*at - '0');
+		else if (*at == '.')
+			places = at + 1;
+		else
+			return false;
+	}
+	double size = (double)digits / (double)(int64_t)powers_of_ten[end - places];
+
+	*number = *v->text == '-' ? -size : size;
+	return true;
+}
+
+static bool text_to_double(struct slice text, double *number)
 {
 	struct buf copy = {0};
 	struct numeral n;
-
-	if (!is_scalar_text(v))
-		return false;
-	struct slice text = content(v);
 
 	if (!numeral_parse(&n, text)) {
 		*number = slice_starts(text, "-") ? -INFINITY : INFINITY;
@@ -128,6 +146,12 @@ bool value_to_double(const struct value *v, double *number)
 	*number = strtod(buf_str(&copy), NULL);
 	buf_free(&copy);
 	return isfinite(*number);
+}
+
+bool value_to_double(const struct value *v, double *number)
+{
+	return (value_is(v, VALUE_NUMBER) && plain_number_to_double(v, number)) ||
+	       (is_scalar_text(v) && text_to_double(content(v), number));
 }
 
 const char *value_kind(const struct value *v)

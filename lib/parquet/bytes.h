@@ -9,6 +9,20 @@ static inline void put32(struct buf *out, uint32_t number)
 	buf_add(out, &number, sizeof(number));
 }
 
+#define COPY_AHEAD 32
+
+/*
+ * Most values are short, and one copy of a fixed size is faster than finding out how short. `to`
+ * needs room for COPY_AHEAD bytes at least, and what follows `from` can be read up to `end`.
+ */
+HOT void copy_ahead(char *to, struct slice from, const char *end)
+{
+	if (from.len <= COPY_AHEAD && end - from.data >= COPY_AHEAD)
+		memcpy(to, from.data, COPY_AHEAD);
+	else
+		memcpy(to, from.data, from.len);
+}
+
 static inline bool take_bytes(struct slice *rest, uint64_t len, struct slice *bytes)
 {
 	if (len > rest->len)

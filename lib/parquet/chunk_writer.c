@@ -79,6 +79,8 @@ static void encode_levels(struct buf *out, const struct buf *levels, uint8_t mos
 static enum parquet_encoding encode_values(struct chunk_writer *chunk, struct buf *out)
 {
 	const struct leaf_type *type = &chunk->leaf->node->type;
+
+	memset(buf_reserve(&chunk->values, DICTIONARY_READS_AHEAD), 0, DICTIONARY_READS_AHEAD);
 	struct slice values = buf_slice(&chunk->values);
 	size_t count = chunk->value_count;
 	uint32_t *indices = (void *)buf_reserve(&chunk->encoder->indices, count * sizeof(*indices));

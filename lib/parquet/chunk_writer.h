@@ -41,24 +41,52 @@ void chunk_writer_free(struct chunk_writer *chunk);
 
 void chunk_close_page(struct chunk_writer *chunk);
 
-/* `value` counts only at `max_def`. A page ends between rows. */
-static inline void chunk_add(struct chunk_writer *chunk, uint8_t rep, uint8_t def,
-			     struct slice value)
+/* Private. A page ends between rows. */
+HOT void chunk_add_levels(struct chunk_writer *chunk, uint8_t rep, uint8_t def)
 {
-	if (!rep &&
-	    (chunk->defs.len >= chunk->max_entries || chunk->values.len >= PAGE_MAX_VALUE_BYTES))
+	if (unlikely(chunk->defs.len >= chunk->max_entries ||
+		     chunk->values.len >= PAGE_MAX_VALUE_BYTES) &&
+	    !rep)
 		chunk_close_page(chunk);
-	if (!rep)
-		chunk->rows++;
+	chunk->rows += !rep;
 	if (chunk->max_rep)
 		buf_add_char(&chunk->reps, (char)rep);
 	buf_add_char(&chunk->defs, (char)def);
+}
+
+/* `value` counts only at `max_def`. */
+static inline void chunk_add(struct chunk_writer *chunk, uint8_t rep, uint8_t def,
+			     struct slice value)
+{
+	chunk_add_levels(chunk, rep, def);
 	if (def < chunk->max_def)
 		return;
 	if (!chunk->width)
 		put32(&chunk->values, value.len);
 	buf_add_slice(&chunk->values, value);
 	chunk->value_count++;
+}
+
+/* The same for a value that is yet to be taken off `rest`, in PLAIN form. False if it is cut short.
+ */
+HOT bool chunk_take(struct chunk_writer *chunk, uint8_t rep, uint8_t def, struct slice *rest)
+{
+	struct slice plain;
+
+	chunk_add_levels(chunk, rep, def);
+	if (def < chunk->max_def)
+		return true;
+	if (!take_whole_plain(rest, chunk->width, &plain))
+		return false;
+	char *to = buf_reserve(&chunk->values, plain.len + COPY_AHEAD);
+
+	chunk->values.len += plain.len;
+	chunk->value_count++;
+	if (plain.len == 8)
+		memcpy(to, plain.data, 8);
+	else
+		copy_ahead(to, plain, rest->data + rest->len);
+	return true;
 }
 
 /*

@@ -4,10 +4,71 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/lanes.h"
+
 #define MAX_DICTIONARY_BYTES ((size_t)1 << 20)
-/* A column whose first values are nearly all different is not worth hashing to the end. */
-#define SAMPLE 2048
-#define MAX_DISTINCT_IN_SAMPLE (SAMPLE - SAMPLE / 32)
+#define SAMPLE_STEP 128
+
+/*
+ * A column whose first values are nearly all different is not worth hashing to the end. Of values
+ * that are drawn from K, the first S hold about S * S / 2K repeats; and a page of N gains only if K
+ * is below 1.3 * N. Such a page has 25 repeats or more in this sample.
+ */
+static size_t sample_size(size_t count)
+{
+	size_t size = SAMPLE_STEP;
+
+	while (size * size < 64 * count)
+		size += SAMPLE_STEP;
+	return size;
+}
+
+static bool is_too_varied(size_t sample, size_t distinct, size_t count)
+{
+	return 3 * count * (sample - distinct) < sample * sample;
+}
+
+/* A short value and zeros after it. It is hashed and compared without a branch on its length. */
+struct short_value {
+	lanes first, second;
+};
+
+HOT struct short_value load_short(const char *data, size_t len)
+{
+	static const uint64_t ones[8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+	const char *mask = (const char *)ones + DICTIONARY_READS_AHEAD - len;
+
+	return (struct short_value){load_lanes(data) & load_lanes(mask),
+				    load_lanes(data + 16) & load_lanes(mask + 16)};
+}
+
+HOT uint64_t mix(lanes in, uint64_t seed)
+{
+	unsigned __int128 product = (unsigned __int128)(((word_pair)in)[0] ^ seed) *
+				    (((word_pair)in)[1] ^ 0x9e3779b97f4a7c15);
+
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+HOT uint32_t hash_of(struct slice value)
+{
+	if (value.len > DICTIONARY_READS_AHEAD)
+		return (uint32_t)XXH3_64bits(value.data, value.len);
+	struct short_value in = load_short(value.data, value.len);
+
+	return (mix(in.first, 0xc2b2ae3d27d4eb4f) ^ mix(in.second, 0xd6e8feb86659fd93)) *
+		       0x9fb21c651e98df25 >>
+	       32;
+}
+
+HOT bool is_same(const char *known, struct slice value)
+{
+	if (value.len > DICTIONARY_READS_AHEAD)
+		return memcmp(known, value.data, value.len) == 0;
+	struct short_value a = load_short(known, value.len), b = load_short(value.data, value.len);
+
+	return !lanes_folded((a.first ^ b.first) | (a.second ^ b.second));
+}
 
 static void grow(struct chunk_dictionary *dictionary)
 {
@@ -28,43 +89,48 @@ static void grow(struct chunk_dictionary *dictionary)
 	dictionary->slot_count = count;
 }
 
-static uint32_t index_of(struct chunk_dictionary *dictionary, struct slice value, size_t width)
+static uint32_t add(struct chunk_dictionary *dictionary, struct dictionary_slot *slot,
+		    uint32_t hash, struct slice value)
 {
-	uint32_t hash = (uint32_t)XXH3_64bits(value.data, value.len);
 	struct buf *plain = &dictionary->plain;
 
+	buf_add_slice(plain, value);
+	memset(buf_reserve(plain, DICTIONARY_READS_AHEAD), 0, DICTIONARY_READS_AHEAD);
+	*slot = (struct dictionary_slot){hash, dictionary->count++, plain->len, value.len};
 	if (dictionary->count >= dictionary->slot_count / 2)
 		grow(dictionary);
+	return dictionary->count - 1;
+}
+
+HOT uint32_t index_of(struct chunk_dictionary *dictionary, struct slice value)
+{
+	uint32_t hash = hash_of(value);
+
 	for (size_t at = hash;; at++) {
 		struct dictionary_slot *slot =
 			&dictionary->slots[at & (dictionary->slot_count - 1)];
 
-		if (!slot->end) {
-			if (!width)
-				put32(plain, value.len);
-			buf_add_slice(plain, value);
-			*slot = (struct dictionary_slot){hash, dictionary->count++, plain->len,
-							 value.len};
-			return slot->index;
-		}
-		if (slot->hash == hash &&
-		    slice_equal((struct slice){plain->data + slot->end - slot->len, slot->len},
-				value))
+		if (!slot->end)
+			return add(dictionary, slot, hash, value);
+		if (slot->hash == hash && slot->len == value.len &&
+		    is_same(dictionary->plain.data + slot->end - slot->len, value))
 			return slot->index;
 	}
 }
 
 static bool index_all(struct chunk_dictionary *dictionary, struct slice values, size_t width,
-		      uint32_t *indices)
+		      size_t count, uint32_t *indices)
 {
-	bool is_first = !dictionary->count;
+	size_t sample = dictionary->count ? SIZE_MAX : sample_size(count);
 	struct slice value;
 
-	for (size_t i = 0; take_plain(&values, width, &value); i++) {
+	if (!dictionary->slots)
+		grow(dictionary);
+	for (size_t i = 0; take_whole_plain(&values, width, &value); i++) {
 		if (dictionary->plain.len + value.len > MAX_DICTIONARY_BYTES ||
-		    (is_first && i == SAMPLE && dictionary->count > MAX_DISTINCT_IN_SAMPLE))
+		    (i == sample && is_too_varied(sample, dictionary->count, count)))
 			return false;
-		indices[i] = index_of(dictionary, value, width);
+		indices[i] = index_of(dictionary, value);
 	}
 	return true;
 }
@@ -77,7 +143,7 @@ bool chunk_dictionary_encode(struct chunk_dictionary *dictionary, struct slice v
 
 	if (dictionary->closed)
 		return false;
-	if (index_all(dictionary, values, width, indices)) {
+	if (index_all(dictionary, values, width, count, indices)) {
 		size_t cost =
 			dictionary->plain.len - old_len + count * bit_width(dictionary->count) / 8;
 

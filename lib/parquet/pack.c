@@ -4,18 +4,21 @@
 
 #include "base/uuid.h"
 #include "parquet/file_writer.h"
+#include "parquet/pack_usual.h"
 #include "parquet/table.h"
 
 #define MAX_ROW_BYTES ((size_t)256 << 20)
 
 struct parquet_packer {
-	struct parquet_schema schema;
-	struct binding binding; /* its fields and the schema's stand in the same order */
+	struct pack_step *plan;
+	struct buf *out;
+	size_t start;	 /* of the row in `out` */
+	const char *end; /* of its JSON */
+	struct error *err;
 	struct cell_converter *converter;
 	bool is_exact;
-	struct buf *out;
-	size_t start; /* of the row in `out` */
-	struct error *err;
+	struct parquet_schema schema;
+	struct binding binding; /* its fields and the schema's stand in the same order */
 };
 
 static struct parquet_packer *bind(const struct column *table, enum binding_rule rule,
@@ -57,6 +60,7 @@ void parquet_packer_free(struct parquet_packer *packer)
 		return;
 	parquet_schema_clear(&packer->schema);
 	binding_free(&packer->binding);
+	free(packer->plan);
 	free(packer);
 }
 
@@ -119,113 +123,135 @@ static inline void put_cell(struct buf *out, const struct parquet_node *node,
 	}
 }
 
-static bool pack_leaf(struct parquet_packer *packer, const struct binding *binding,
-		      const struct parquet_node *node, const struct value *value, uint8_t rep)
+static bool pack_leaf(struct parquet_packer *packer, const struct pack_step *step,
+		      const struct value *value, uint8_t rep)
 {
-	const struct column *column = binding->column;
+	const struct column *column = step->binding->column;
 	struct cell cell;
 
-	if (!cell_is_plain_text(column, value, &cell.bytes) &&
-	    !(packer->is_exact
+	if (!(packer->is_exact
 		      ? cell_convert_exact(packer->converter, column, value, &cell, packer->err)
 		      : cell_convert(packer->converter, column, value, &cell, packer->err)))
-		return fail_in(packer->err, "field %s", binding->path);
-	put_cell(packer->out, node, &cell, rep);
+		return fail_in(packer->err, "field %s", step->binding->path);
+	put_cell(packer->out, step->node, &cell, rep);
 	return true;
 }
 
-static bool pack_matched(struct parquet_packer *packer, const struct binding *binding,
-			 const struct parquet_node *node, uint8_t rep);
+static bool pack_struct(struct parquet_packer *packer, const struct pack_step *step,
+			const struct value *object, const struct value *skip, uint8_t rep);
 
-static bool pack_items(struct parquet_packer *packer, struct binding *field,
-		       const struct parquet_node *node, const struct value *items, uint8_t rep);
+static bool pack_items(struct parquet_packer *packer, const struct pack_step *step,
+		       const struct value *items, uint8_t rep);
 
-static inline bool pack_value(struct parquet_packer *packer, struct binding *binding,
-			      const struct parquet_node *node, const struct value *value,
-			      uint8_t rep)
+HOT bool pack_value(struct parquet_packer *packer, const struct pack_step *step,
+		    const struct value *value, uint8_t rep)
 {
-	if (node->kind == NODE_LEAF)
-		return pack_leaf(packer, binding, node, value, rep);
-	if (node->kind != NODE_STRUCT)
-		return pack_items(packer, binding, node, value, rep);
-	if (!binding->field_count)
-		put_entries(packer->out, node, rep, node->def);
-	return binding_match(binding, value, NULL, packer->err) &&
-	       pack_matched(packer, binding, node, rep);
+	if (step->kind == PACK_STRUCT)
+		return pack_struct(packer, step, value, NULL, rep);
+	if (step->kind == PACK_LIST || step->kind == PACK_MAP)
+		return pack_items(packer, step, value, rep);
+	return pack_usual_leaf(packer->out, step, value, packer->end, rep) ||
+	       pack_leaf(packer, step, value, rep);
 }
 
 /* Items that are null or nearly empty objects can unfold to thousands of entries each. */
-static inline bool has_room(const struct parquet_packer *packer, const struct binding *field)
+HOT bool has_room(const struct parquet_packer *packer, const struct pack_step *step)
 {
-	return packer->out->len - packer->start <= MAX_ROW_BYTES ||
+	return likely(packer->out->len - packer->start <= MAX_ROW_BYTES) ||
 	       fail(packer->err, "field %s: the row takes more than %zu MiB as columns",
-		    field->path, MAX_ROW_BYTES >> 20);
+		    step->binding->path, MAX_ROW_BYTES >> 20);
 }
 
 /* A list's item, or a map's value. */
-static inline bool pack_item(struct parquet_packer *packer, struct binding *binding,
-			     const struct parquet_node *node, const struct value *value,
-			     uint8_t rep)
+HOT bool pack_item(struct parquet_packer *packer, const struct pack_step *step,
+		   const struct value *value, uint8_t rep)
 {
 	if (value->type != VALUE_NULL)
-		return pack_value(packer, binding, node, value, rep);
-	put_entries(packer->out, node, rep, node->def - 1);
-	return has_room(packer, binding);
+		return pack_value(packer, step, value, rep);
+	put_entries(packer->out, step->node, rep, step->def - 1);
+	return has_room(packer, step);
 }
 
-static bool pack_entry(struct parquet_packer *packer, struct binding *field,
-		       const struct parquet_node *node, const struct value *name, uint8_t rep)
+/* The fields from `first` on, whose values the binding has found. */
+static bool pack_matched(struct parquet_packer *packer, const struct pack_step *step, size_t first,
+			 uint8_t rep)
 {
-	const struct parquet_node *parts = node->children.items;
+	for (size_t i = first; i < step->count; i++) {
+		const struct value *value = step->binding->values[i];
+		const struct pack_step *field = &step->fields[i];
+
+		if (!has_room(packer, field) || (value && !pack_value(packer, field, value, rep)))
+			return false;
+		if (!value && step->def)
+			put_entries(packer->out, field->node, rep, step->def);
+	}
+	return true;
+}
+
+static bool pack_entry(struct parquet_packer *packer, const struct pack_step *step,
+		       const struct value *name, uint8_t rep)
+{
+	const struct pack_step *parts = step->fields;
 	struct cell key;
 
-	if (node->kind == NODE_LIST)
-		return binding_match_entry(field->fields, name, packer->err) &&
-		       pack_matched(packer, field->fields, parts, rep);
-	if (!cell_convert_key(packer->converter, field->fields[0].column, name, &key, packer->err))
-		return fail_in(packer->err, "field %s", field->fields[0].path);
-	put_cell(packer->out, &parts[0], &key, rep);
-	return pack_item(packer, &field->fields[1], &parts[1], name + 1, rep);
+	if (step->kind == PACK_LIST)
+		return binding_match_entry(parts->binding, name, packer->err) &&
+		       pack_matched(packer, parts, 0, rep);
+	if (!cell_convert_key(packer->converter, parts->binding->column, name, &key, packer->err))
+		return fail_in(packer->err, "field %s", parts->binding->path);
+	put_cell(packer->out, parts->node, &key, rep);
+	return pack_item(packer, &parts[1], name + 1, rep);
 }
 
-static bool pack_items(struct parquet_packer *packer, struct binding *field,
-		       const struct parquet_node *node, const struct value *items, uint8_t rep)
+static bool pack_items(struct parquet_packer *packer, const struct pack_step *step,
+		       const struct value *items, uint8_t rep)
 {
-	if (!binding_check_list(field, items, packer->err))
+	bool is_list = step->kind == PACK_LIST && items->type == VALUE_ARRAY;
+
+	if (!is_list && !binding_check_list(step->binding, items, packer->err))
 		return false;
 	if (items->span == 1)
-		put_entries(packer->out, node, rep, node->def);
+		put_entries(packer->out, step->node, rep, step->def);
 	if (items->type == VALUE_OBJECT) {
 		json_each_member(name, items) {
-			if (!pack_entry(packer, field, node, name, rep))
+			if (!pack_entry(packer, step, name, rep))
 				return false;
-			rep = node->rep;
+			rep = step->rep;
 		}
 		return true;
 	}
 	json_each_item(item, items) {
-		if (!pack_item(packer, field->fields, node->children.items, item, rep))
+		if (item->type == VALUE_NULL && step->fields->is_required)
+			return binding_check_list(step->binding, items, packer->err);
+		if (!pack_item(packer, step->fields, item, rep))
 			return false;
-		rep = node->rep;
+		rep = step->rep;
 	}
 	return true;
 }
 
-static bool pack_matched(struct parquet_packer *packer, const struct binding *binding,
-			 const struct parquet_node *node, uint8_t rep)
+/* Members are packed as they come for as long as each is the next field. The binding has the rest.
+ */
+static bool pack_struct(struct parquet_packer *packer, const struct pack_step *step,
+			const struct value *object, const struct value *skip, uint8_t rep)
 {
-	for (size_t i = 0; i < binding->field_count; i++) {
-		const struct value *value = binding->values[i];
-		const struct parquet_node *child = &node->children.items[i];
-		struct binding *field = &binding->fields[i];
+	const struct pack_step *field = step->fields, *last = field + step->count;
+	const struct value *name = object + 1, *end = object + object->span;
 
-		if (!has_room(packer, field) ||
-		    (value && !pack_value(packer, field, child, value, rep)))
+	if (!step->count && step != packer->plan)
+		put_entries(packer->out, step->node, rep, step->def);
+	for (; object->type == VALUE_OBJECT && name < end; name = value_next(name + 1)) {
+		if (name + 1 == skip)
+			continue;
+		if (field == last || !pack_step_is_named(field, name) || name[1].type == VALUE_NULL)
+			break;
+		if (!has_room(packer, field) || !pack_value(packer, field++, name + 1, rep))
 			return false;
-		if (!value && node->def)
-			put_entries(packer->out, child, rep, node->def);
 	}
-	return true;
+	if (object->type == VALUE_OBJECT && name == end && field == last)
+		return true;
+	return binding_match(step->binding, object, skip, packer->err) &&
+	       pack_matched(packer, step, field - step->fields, rep);
 }
 
 bool parquet_pack(struct parquet_packer *packer, const struct value *object,
@@ -233,13 +259,15 @@ bool parquet_pack(struct parquet_packer *packer, const struct value *object,
 {
 	size_t start = packer->start = out->len;
 
+	if (!packer->plan)
+		packer->plan = pack_plan_new(&packer->binding, &packer->schema.root);
 	packer->out = out;
+	packer->end = object->text + object->len;
 	packer->err = err;
 	put32(out, 0);
 	if (number != NO_BLEND)
 		put32(out, number);
-	if (!binding_match(&packer->binding, object, skip, err) ||
-	    !pack_matched(packer, &packer->binding, &packer->schema.root, 0)) {
+	if (!pack_struct(packer, packer->plan, object, skip, 0)) {
 		out->len = start;
 		return false;
 	}

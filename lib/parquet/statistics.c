@@ -50,7 +50,7 @@ static bool decimal_less(struct slice a, struct slice b)
 	return false;
 }
 
-static inline bool less(enum order order, struct slice a, struct slice b)
+HOT bool less(enum order order, struct slice a, struct slice b)
 {
 	switch (order) {
 	case ORDER_SIGNED:
@@ -64,6 +64,10 @@ static inline bool less(enum order order, struct slice a, struct slice b)
 	case ORDER_DECIMAL:
 		return decimal_less(a, b);
 	default:
+		/* The first bytes mostly decide. */
+		if (a.len >= 8 && b.len >= 8 && load_word(a.data) != load_word(b.data))
+			return __builtin_bswap64(load_word(a.data)) <
+			       __builtin_bswap64(load_word(b.data));
 		return slice_compare(a, b) < 0;
 	}
 }
@@ -76,25 +80,43 @@ static void keep(struct buf *bound, struct slice value)
 	buf_add_slice(bound, value);
 }
 
-void chunk_statistics_add(struct chunk_statistics *statistics, const struct leaf_type *type,
-			  struct slice values)
+HOT void add_bounds(struct chunk_statistics *statistics, enum order order, size_t width,
+		    struct slice values)
 {
 	struct slice min = buf_slice(&statistics->min), max = buf_slice(&statistics->max), value;
-	enum order order = order_of(type);
-	size_t width = leaf_type_width(type);
+	struct slice rest = values;
 
-	while (order != ORDER_NONE && take_plain(&values, width, &value)) {
-		if (!statistics->seen)
-			min = max = value;
-		else if (less(order, value, min))
-			min = value;
-		else if (less(order, max, value))
-			max = value;
+	if (!statistics->seen && take_plain(&rest, width, &value)) {
+		min = max = value;
 		statistics->seen = true;
-		statistics->unusable |= order == ORDER_REAL && isnan(leaf_real(value));
+	}
+	while (take_plain(&values, width, &value)) {
+		if (unlikely(less(order, value, min)))
+			min = value;
+		else if (unlikely(less(order, max, value)))
+			max = value;
+		if (order == ORDER_REAL && isnan(leaf_real(value)))
+			statistics->unusable = true;
 	}
 	keep(&statistics->min, min);
 	keep(&statistics->max, max);
+}
+
+void chunk_statistics_add(struct chunk_statistics *statistics, const struct leaf_type *type,
+			  struct slice values)
+{
+	enum order order = order_of(type);
+	size_t width = leaf_type_width(type);
+
+	/* The commonest get a loop of their own. */
+	if (order == ORDER_SIGNED && width == 8)
+		add_bounds(statistics, ORDER_SIGNED, 8, values);
+	else if (order == ORDER_REAL && width == 8)
+		add_bounds(statistics, ORDER_REAL, 8, values);
+	else if (order == ORDER_BYTES)
+		add_bounds(statistics, ORDER_BYTES, width, values);
+	else if (order != ORDER_NONE)
+		add_bounds(statistics, order, width, values);
 }
 
 /* The two zeros are equal, so the format wants the bounds to include both. */

@@ -124,19 +124,22 @@ static _Noreturn void die_of_damage(void)
 
 static void add_entries(struct parquet_writer *writer, struct slice rest)
 {
-	struct slice head, value = {0};
+	struct chunk_writer *chunks = writer->chunks;
+	size_t leaves = writer->schema->leaves.count;
+	int64_t rows = writer->group_rows;
 	struct packed_entry entry;
+	struct slice head;
 
 	while (take_bytes(&rest, sizeof(entry), &head)) {
 		memcpy(&entry, head.data, sizeof(entry));
-		struct chunk_writer *chunk = &writer->chunks[entry.leaf];
-
-		if (entry.leaf >= writer->schema->leaves.count ||
-		    (entry.def == chunk->max_def && !take_plain(&rest, chunk->width, &value)))
+		if (entry.leaf >= leaves)
 			die_of_damage();
-		if (chunk->rows < writer->group_rows)
-			chunk_pad(chunk, writer->group_rows);
-		chunk_add(chunk, entry.rep, entry.def, value);
+		struct chunk_writer *chunk = &chunks[entry.leaf];
+
+		if (chunk->rows < rows)
+			chunk_pad(chunk, rows);
+		if (!chunk_take(chunk, entry.rep, entry.def, &rest))
+			die_of_damage();
 	}
 }
 
