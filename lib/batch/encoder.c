@@ -1,11 +1,16 @@
 #include "batch/encoder.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #define IN_MEMORY_BYTES ((size_t)256 << 10)
 /* Many encoders share a file, which costs them nothing to make. */
 #define SHARED_IN_MEMORY_BYTES ((size_t)32 << 10)
 #define STEP_BYTES ((size_t)160 << 10)
+/* Of all finished objects together. Each that finds room is spared the way through a file. */
+#define MAX_KEPT_BYTES ((size_t)24 << 20)
+
+static atomic_size_t kept_bytes;
 
 struct object_encoder {
 	struct compressor *compressor;
@@ -13,6 +18,7 @@ struct object_encoder {
 	struct buf out;
 	struct scratch *scratch, own_scratch;
 	struct scratch_extents spilled; /* what comes before `out` */
+	size_t kept;			/* its part of `kept_bytes` */
 	bool lacks_room;
 };
 
@@ -92,6 +98,19 @@ static void free_codec(struct object_encoder *encoder)
 	encoder->compressor = NULL;
 }
 
+static bool may_keep(struct object_encoder *encoder)
+{
+	size_t len = encoder->out.len;
+
+	if (len < IN_MEMORY_BYTES)
+		return true;
+	if (atomic_fetch_add(&kept_bytes, len) + len <= MAX_KEPT_BYTES)
+		encoder->kept = len;
+	else
+		atomic_fetch_sub(&kept_bytes, len);
+	return encoder->kept;
+}
+
 bool object_encoder_finish(struct object_encoder *encoder, struct body *body, struct error *err)
 {
 	if (encoder->writer)
@@ -99,7 +118,7 @@ bool object_encoder_finish(struct object_encoder *encoder, struct body *body, st
 	else
 		compressor_finish(encoder->compressor, &encoder->out);
 	free_codec(encoder);
-	if (!encoder->spilled.count && encoder->out.len < IN_MEMORY_BYTES) {
+	if (!encoder->spilled.count && may_keep(encoder)) {
 		*body = body_of(buf_slice(&encoder->out));
 		return true;
 	}
@@ -118,5 +137,6 @@ void object_encoder_free(struct object_encoder *encoder)
 	buf_free(&encoder->out);
 	scratch_extents_free(&encoder->spilled);
 	scratch_close(&encoder->own_scratch);
+	atomic_fetch_sub(&kept_bytes, encoder->kept);
 	free(encoder);
 }

@@ -1,7 +1,10 @@
 #include "batch/spool.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
+
+#include "base/units.h"
 
 #define MAX_QUEUED_BYTES ((size_t)4 << 20)
 #define LARGE_CHUNK_BYTES ((size_t)64 << 10)
@@ -29,6 +32,7 @@ struct spool {
 	/* The thread's own, until it fails or ends. */
 	struct error err;
 	int live_encoders;
+	LIST(struct scratch_piece) unwritten;
 
 	struct scratch scratch; /* the encoders go on with it after the thread has ended */
 };
@@ -37,6 +41,13 @@ struct spool *spool_new(void)
 {
 	struct spool *spool = NEW(struct spool);
 
+	/*
+	 * What one encoder or chunk frees is to serve the next, on whichever thread. Else it goes
+	 * back to the kernel, and is faulted in again.
+	 */
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_MMAP_THRESHOLD, 8 * MIB);
+	mallopt(M_TRIM_THRESHOLD, 64 * MIB);
 	pthread_mutex_init(&spool->lock, NULL);
 	pthread_cond_init(&spool->changed, NULL);
 	return spool;
@@ -61,18 +72,29 @@ bool spool_encode(const struct spool *spool, struct spooled *object, struct erro
 	return done;
 }
 
+static bool write_out(struct spool *spool)
+{
+	size_t count = spool->unwritten.count;
+
+	spool->unwritten.count = 0;
+	return !count ||
+	       scratch_add_all(&spool->scratch, spool->unwritten.items, count, &spool->err);
+}
+
+/* `rows` must last until write_out. */
 static bool put_away(struct spool *spool, struct spooled *object, struct slice rows)
 {
 	if (!object->encoder && rows.len >= LARGE_CHUNK_BYTES &&
 	    spool->live_encoders < live_encoder_limit(object->format)) {
 		spool->live_encoders++;
 		object->encoder = object_encoder_new(object->format, &spool->scratch);
-		if (!spool_encode(spool, object, &spool->err))
+		if (!write_out(spool) || !spool_encode(spool, object, &spool->err))
 			return false;
 	}
 	if (object->encoder)
 		return body_send(body_of(rows), object_encoder_input(object->encoder), &spool->err);
-	return scratch_add(&spool->scratch, &object->rows, rows, &spool->err);
+	LIST_PUSH(&spool->unwritten, (struct scratch_piece){&object->rows, rows});
+	return true;
 }
 
 /* Returns no chunks once the spool is closed and empty. */
@@ -103,8 +125,10 @@ static void *work(void *argument)
 			struct chunk *chunk = &taken.items[i];
 
 			failed = failed || !put_away(spool, chunk->object, buf_slice(&chunk->rows));
-			buf_free(&chunk->rows);
 		}
+		failed = failed || !write_out(spool);
+		for (size_t i = 0; i < taken.count; i++)
+			buf_free(&taken.items[i].rows);
 		free(taken.items);
 	}
 	return NULL;
@@ -157,6 +181,7 @@ void spool_free(struct spool *spool)
 	scratch_close(&spool->scratch);
 	pthread_cond_destroy(&spool->changed);
 	pthread_mutex_destroy(&spool->lock);
+	free(spool->unwritten.items);
 	free(spool);
 }
 
