@@ -120,11 +120,14 @@ bool decimal_parse(struct buf *out, struct slice text, int scale, int *digits)
 	size_t len = count * 5 / 12 + 2, start = 0;
 
 	memset(bytes, 0, len);
-	for (int64_t i = 0; i < count; i++) {
-		unsigned carry = numeral_digit(&n, i);
+	/* A byte times 10^16 fits a word. */
+	for (int64_t i = 0; i < count;) {
+		uint64_t carry = 0, factor = 1;
 
+		for (; i < count && factor < powers_of_ten[16]; factor *= 10)
+			carry = carry * 10 + numeral_digit(&n, i++);
 		for (size_t j = len; j--; carry >>= 8) {
-			carry += bytes[j] * 10U;
+			carry += bytes[j] * factor;
 			bytes[j] = (unsigned char)carry;
 		}
 	}

@@ -132,12 +132,12 @@ static inline bool read_pairs(const char *text, const char *pattern, uint8_t pai
 	return !(word_non_digits(word ^ EACH_BYTE('0')) | (word & is_separator));
 }
 
-/* RFC 3339 in UTC, as nearly every program writes it. */
+/* RFC 3339 in UTC or without a zone, as nearly every program writes it. */
 static bool parse_usual(struct slice text, struct instant *t)
 {
 	uint8_t day[8], time[8], year[8];
 
-	if (text.len < strlen("2024-01-31T23:59:59Z") || !read_pairs(text.data, "0000-00-", year) ||
+	if (text.len < strlen("2024-01-31T23:59:59") || !read_pairs(text.data, "0000-00-", year) ||
 	    !read_pairs(text.data + 8, "00T00:00", day) ||
 	    !read_pairs(text.data + 11, "00:00:00", time))
 		return false;
@@ -151,7 +151,7 @@ static bool parse_usual(struct slice text, struct instant *t)
 				      (time[0] * 3600 + time[3] * 60 + time[6]),
 			      0};
 	text = slice_after(text, 19);
-	return take_fraction(&text, &t->nanos) && slice_is(text, "Z");
+	return take_fraction(&text, &t->nanos) && (!text.len || slice_is(text, "Z"));
 }
 
 bool instant_parse(struct slice text, struct instant *t, bool *zoned)
@@ -160,7 +160,7 @@ bool instant_parse(struct slice text, struct instant *t, bool *zoned)
 
 	if (parse_usual(text, t)) {
 		if (zoned)
-			*zoned = true;
+			*zoned = text.data[text.len - 1] == 'Z';
 		return true;
 	}
 	*t = (struct instant){0};

@@ -115,6 +115,13 @@ static bool zulu_matches_utc(void)
 
 		same &= valid == instant_parse(slice_of(utc), &b, NULL) &&
 			(!valid || (a.seconds == b.seconds && a.nanos == b.nanos));
+		/* Damage may have made a zone of its end. */
+		bool zoned, has_zone = strchr(time + 11, '-');
+
+		if (!has_zone)
+			same &= valid == instant_parse(slice_of(time), &b, &zoned) &&
+				(!valid ||
+				 (!zoned && a.seconds == b.seconds && a.nanos == b.nanos));
 		free(time);
 		free(zulu);
 		free(utc);
