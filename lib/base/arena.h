@@ -1,6 +1,7 @@
 /*
  * Room for many runs of bytes that are freed together. Unlike a buffer's they never move, and the
- * blocks are of one small size, so what one arena frees serves the next without new pages.
+ * blocks are of one small size, so what one arena frees is kept for the next. All arenas are for
+ * one thread.
  */
 #pragma once
 
@@ -14,7 +15,7 @@ struct arena {
 	/* Private. */
 	char *next;
 	size_t room;
-	LIST(char *) blocks;
+	LIST(char *) blocks, large;
 };
 
 /* Private. */
@@ -28,6 +29,9 @@ static inline char *arena_take(struct arena *arena, size_t len)
 		return arena_take_new(arena, len);
 	arena->room -= len;
 	arena->next += len;
+	/* The next run is likely to be as long, and its memory to have left the cache. */
+	for (size_t ahead = 0; ahead < len && ahead < arena->room; ahead += 64)
+		__builtin_prefetch(arena->next + ahead, 1);
 	return arena->next - len;
 }
 

@@ -44,10 +44,10 @@ void append_batch_add(struct append_batch *batch, struct slice message,
 	size_t len = field_size(message.len);
 	char *field = arena_take(&batch->fields, len);
 
-	*field = ROWS_ROW << 3 | WIRE_BYTES;
-	memcpy(field + 1 + varint_write(field + 1, message.len), message.data, message.len);
 	LIST_PUSH(&batch->rows, (struct append_row){.field = field, .len = len});
 	bq_row_gaps(encoder, &batch->gaps);
+	*field = ROWS_ROW << 3 | WIRE_BYTES;
+	memcpy(field + 1 + varint_write(field + 1, message.len), message.data, message.len);
 }
 
 void append_batch_address(struct append_batch *batch, const char *project,

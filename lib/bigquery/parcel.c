@@ -53,10 +53,11 @@ bool parcel_add(struct parcel *parcel, const struct record *rec, struct held_rec
 			return false;
 		parcel->is_raw = true;
 	}
-	held.line = value_json(rec->root);
-	held.line.data =
-		memcpy(arena_take(&parcel->lines, held.line.len), held.line.data, held.line.len);
+	char *line = arena_take(&parcel->lines, rec->root->len);
+
+	held.line = (struct slice){line, rec->root->len};
 	LIST_PUSH(&parcel->records, held);
+	memcpy(line, rec->root->text, rec->root->len);
 	return true;
 }
 
