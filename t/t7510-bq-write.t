@@ -66,6 +66,15 @@ test_expect_success "Google's library decodes every type; a zero is sent and a n
 	jq -S . typed.expected | test_cmp - actual
 '
 
+test_expect_success 'members find their columns in any order, though names differ in one letter' '
+	jq -n "[range(1; 19) as \$n | (\"a\" * \$n) | ., .[:range(\$n)] + \"b\" + . | .[:\$n]]" >names
+	jq "map({name: ., type: \"STRING\"})" names >alike.json
+	jq -c "., reverse, (.[] | [\"a\" * length], [.]) | map({key: ., value: .}) | from_entries" names >alike
+	standin_table d.alike alike.json
+	bq-write --strict d.alike alike
+	standin_rows d.alike | jq -cS . | test_cmp <(jq -cS . alike) -
+'
+
 test_expect_success 'a column that a record lacks gets its default, unless the record is a change' '
 	jq ".[1].defaultValueExpression = \"filled\"" simple.json >default.json
 	standin_table d.t default.json id

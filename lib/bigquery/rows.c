@@ -74,6 +74,7 @@ bool bq_row_encoder_init(struct bq_row_encoder *encoder, const json_t *schema,
 	encoder->unchanged = position_of(&encoder->table, "_unchanged", COLUMN_LIST);
 	unfold_ranges(&encoder->table);
 	note_defaults(encoder, schema);
+	encoder->fits_rows = record_fit_respells(&encoder->table);
 	if (options.cdc) {
 		add_column(&encoder->table, "_op", COLUMN_STRING);
 		add_column(&encoder->table, "_seq", COLUMN_STRING);
@@ -103,6 +104,12 @@ static struct slice spell(struct buf *text, const struct column *column, const s
 	return buf_slice(text);
 }
 
+static inline void put_double(struct buf *out, uint32_t number, double real)
+{
+	wire_put_tag(out, number, WIRE_FIXED64);
+	buf_add(out, &real, sizeof(real));
+}
+
 static bool put_scalar(const struct binding *field, uint32_t number, const struct value *value,
 		       struct buf *out, struct error *err)
 {
@@ -118,9 +125,7 @@ static bool put_scalar(const struct binding *field, uint32_t number, const struc
 		wire_put_integer(out, number, cell.integer);
 		break;
 	case COLUMN_FLOAT64:
-		memcpy(&cell.integer, &cell.real, sizeof(cell.real));
-		wire_put_tag(out, number, WIRE_FIXED64);
-		wire_put_number(out, WIRE_FIXED64, cell.integer);
+		put_double(out, number, cell.real);
 		break;
 	case COLUMN_DECIMAL:
 	case COLUMN_BIG_DECIMAL:
@@ -134,32 +139,56 @@ static bool put_scalar(const struct binding *field, uint32_t number, const struc
 	return true;
 }
 
-static bool put_fields(const struct binding *matched, size_t count, struct buf *out,
-		       struct error *err);
+static bool put_message(struct binding *binding, uint32_t number, const struct value *object,
+			struct buf *out, struct error *err);
 
-static bool put_message(const struct binding *matched, uint32_t number, struct buf *out,
-			struct error *err)
+/* The commonest cells are spared cell_convert, which would do just this. */
+HOT bool put_value(struct binding *field, uint32_t number, const struct value *value,
+		   struct buf *out, struct error *err)
 {
-	size_t start = wire_begin_bytes(out, number);
+	enum column_type type = field->column->type;
+	struct slice text;
+	int64_t integer;
+	double real;
 
-	if (!put_fields(matched, matched->field_count, out, err))
-		return false;
-	wire_end_bytes(out, start);
+	if (cell_is_plain_text(field->column, value, &text))
+		wire_put_bytes(out, number, text);
+	else if (type == COLUMN_INT64 && value_to_int64(value, &integer))
+		wire_put_integer(out, number, integer);
+	else if (type == COLUMN_FLOAT64 && value_to_double(value, &real))
+		put_double(out, number, real);
+	else if (type == COLUMN_BOOL && (value->type == VALUE_TRUE || value->type == VALUE_FALSE))
+		wire_put_integer(out, number, value->type == VALUE_TRUE);
+	else if (type == COLUMN_STRUCT)
+		return put_message(field, number, value, out, err);
+	else
+		return put_scalar(field, number, value, out, err);
 	return true;
 }
 
-static inline bool put_value(struct binding *field, uint32_t number, const struct value *value,
-			     struct buf *out, struct error *err)
-{
-	struct slice text;
+static bool put_list(struct binding *field, uint32_t number, const struct value *list,
+		     struct buf *out, struct error *err);
 
-	if (cell_is_plain_text(field->column, value, &text)) {
-		wire_put_bytes(out, number, text);
-		return true;
-	}
-	if (field->column->type != COLUMN_STRUCT)
-		return put_scalar(field, number, value, out, err);
-	return binding_match(field, value, NULL, err) && put_message(field, number, out, err);
+HOT bool put_field(struct binding *field, const struct value *value, struct buf *out,
+		   struct error *err)
+{
+	return field->column->type == COLUMN_LIST
+		       ? put_list(field, field->position + 1, value, out, err)
+		       : put_value(field, field->position + 1, value, out, err);
+}
+
+static bool put_entry(struct binding *entry, uint32_t number, const struct value *key,
+		      struct buf *out, struct error *err)
+{
+	size_t start = wire_begin_bytes(out, number);
+
+	if (!binding_match_entry(entry, key, err))
+		return false;
+	for (size_t i = 0; i < entry->field_count; i++)
+		if (entry->values[i] && !put_field(&entry->fields[i], entry->values[i], out, err))
+			return false;
+	wire_end_bytes(out, start);
+	return true;
 }
 
 static bool put_list(struct binding *field, uint32_t number, const struct value *list,
@@ -169,8 +198,7 @@ static bool put_list(struct binding *field, uint32_t number, const struct value 
 		return false;
 	if (list->type == VALUE_OBJECT) {
 		json_each_member(key, list)
-			if (!binding_match_entry(field->fields, key, err) ||
-			    !put_message(field->fields, number, out, err))
+			if (!put_entry(field->fields, number, key, out, err))
 				return false;
 		return true;
 	}
@@ -180,18 +208,34 @@ static bool put_list(struct binding *field, uint32_t number, const struct value 
 	return true;
 }
 
-static bool put_fields(const struct binding *matched, size_t count, struct buf *out,
-		       struct error *err)
+/* In the order of the members, which is all the same to a reader. Only the first `count` columns.
+ */
+HOT bool put_members(struct binding *binding, size_t count, const struct value *object,
+		     const struct value *skip, struct buf *out, struct error *err)
 {
-	for (size_t i = 0; i < count; i++) {
-		struct binding *field = &matched->fields[i];
-		const struct value *value = matched->values[i];
+	struct binding_walk walk;
+	struct binding *field;
 
-		if (value && !(field->column->type == COLUMN_LIST
-				       ? put_list(field, i + 1, value, out, err)
-				       : put_value(field, i + 1, value, out, err)))
+	if (!binding_begin(&walk, binding, object, err))
+		return false;
+	json_each_member(name, object) {
+		if (skip && name + 1 == skip)
+			continue;
+		if (!binding_take(&walk, name, &field, err) ||
+		    (field && field->position < count && !put_field(field, name + 1, out, err)))
 			return false;
 	}
+	return binding_end(&walk, err);
+}
+
+static bool put_message(struct binding *binding, uint32_t number, const struct value *object,
+			struct buf *out, struct error *err)
+{
+	size_t start = wire_begin_bytes(out, number);
+
+	if (!put_members(binding, SIZE_MAX, object, NULL, out, err))
+		return false;
+	wire_end_bytes(out, start);
 	return true;
 }
 
@@ -231,10 +275,11 @@ static bool put_sequence(struct bq_row_encoder *encoder, const struct value *seq
 	return true;
 }
 
-static bool put_change(struct bq_row_encoder *encoder, const struct value *row, struct buf *out,
+static bool put_change(struct bq_row_encoder *encoder, const struct record *rec, struct buf *out,
 		       struct error *err)
 {
-	const struct value *op = value_get(row, "_op"), *unchanged = value_get(row, "_unchanged");
+	const struct value *op = record_member(rec, SLICE("_op"));
+	const struct value *unchanged = record_member(rec, SLICE("_unchanged"));
 	bool is_delete = value_equals(op, SLICE("delete"));
 
 	if (!is_delete && !value_equals(op, SLICE("upsert")))
@@ -247,7 +292,7 @@ static bool put_change(struct bq_row_encoder *encoder, const struct value *row, 
 			VALUE_ARG(unchanged));
 	wire_put_bytes(out, bq_change_type_number(encoder),
 		       is_delete ? SLICE("DELETE") : SLICE("UPSERT"));
-	return put_sequence(encoder, value_get(row, "_seq"), out, err);
+	return put_sequence(encoder, record_member(rec, SLICE("_seq")), out, err);
 }
 
 /* Under --drop-unknown, which the usual message suggests, a delete would be stored as a row. */
@@ -327,18 +372,21 @@ bool bq_row_encode(struct bq_row_encoder *encoder, const struct record *rec, str
 	if (record_has_shape(rec) && bq_is_truncate(rec) &&
 	    !bq_truncate_check(encoder->options.cdc, encoder->source_ts < encoder->stored, err))
 		return false;
-	const struct record *fitted = record_fit(rec, &encoder->table, FIT_INTERVALS_LITERAL);
+	const struct record *fitted =
+		encoder->fits_rows || record_member(rec, SLICE("_op"))
+			? record_fit(rec, &encoder->table, FIT_INTERVALS_LITERAL)
+			: NULL;
 
 	if (fitted)
 		rec = fitted;
-	if (!binding_match(&encoder->binding, rec->root, keep_pipe ? NULL : rec->pipe, err))
+	if (!put_members(&encoder->binding, encoder->stored, rec->root,
+			 keep_pipe ? NULL : rec->pipe, out, err))
 		return explain_stray_change(encoder, rec->root, err);
 	put_origin(encoder, rec, out);
 	if (encoder->options.by_shape && encoder->unchanged < encoder->stored &&
 	    value_is(encoder->binding.values[encoder->unchanged], VALUE_ARRAY))
 		put_old_names(encoder, record_shape(rec), out);
-	return put_fields(&encoder->binding, encoder->stored, out, err) &&
-	       (!encoder->options.cdc || put_change(encoder, rec->root, out, err));
+	return !encoder->options.cdc || put_change(encoder, rec, out, err);
 }
 
 /* An empty list leaves as little in a message as a null does. */

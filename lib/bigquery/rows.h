@@ -31,6 +31,7 @@ struct bq_row_encoder {
 	/* Those of `_source_ts` and `_snapshot`, which `_pipe` fills; `stored` if there is none. */
 	size_t source_ts, snapshot;
 	size_t unchanged; /* likewise */
+	bool fits_rows;	  /* and not only changes */
 	struct binding binding;
 };
 

@@ -208,6 +208,14 @@ static bool may_need_fitting(const struct fitting *f, const struct column *colum
 	return nearest_is_for(type) && type != COLUMN_TIMESTAMP;
 }
 
+bool record_fit_respells(const struct column *table)
+{
+	for (size_t i = 0; i < table->fields.count; i++)
+		if (may_need_fitting(&(struct fitting){0}, &table->fields.items[i]))
+			return true;
+	return false;
+}
+
 static int compare_places(const void *a, const void *b)
 {
 	const struct replacement *first = a, *second = b;

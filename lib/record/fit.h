@@ -16,3 +16,6 @@ enum fit_intervals { FIT_INTERVALS_NOT, FIT_INTERVALS_LITERAL, FIT_INTERVALS_ISO
  */
 struct record *record_fit(const struct record *rec, const struct column *table,
 			  enum fit_intervals intervals);
+
+/* False if only a change, which has an `_op`, can need fitting to this table. */
+bool record_fit_respells(const struct column *table);

@@ -37,7 +37,8 @@ static void bind(struct binding *binding, const struct column *column, char *pat
 	};
 	if (column->type < COLUMN_RANGE)
 		return;
-	binding->fields = xcalloc(count + 1, sizeof(struct binding));
+	/* The one after the last has no name, and so is a guess that is always wrong. */
+	binding->first = binding->fields = xcalloc(count + 1, sizeof(struct binding));
 	binding->values = xcalloc(count + 1, sizeof(const struct value *));
 	binding->nulls = xcalloc(count + 1, sizeof(bool));
 	for (size_t i = 0; i < count; i++) {
@@ -48,6 +49,8 @@ static void bind(struct binding *binding, const struct column *column, char *pat
 			     ? xstrdup(path)
 			     : xformat("%s%s%s", path, dot(binding), field->name),
 		     rule);
+		binding->fields[i].position = i;
+		binding->fields[i].next = &binding->fields[i + 1];
 		map_entry(&binding->by_name, slice_of(field->name))->value = &binding->fields[i];
 		binding->has_required |= field->required;
 	}
@@ -70,21 +73,20 @@ void binding_free(struct binding *binding)
 	free(binding->path);
 }
 
-/* The field's index, or `field_count` if there is none. */
-static size_t look_up(const struct binding *binding, const struct value *member)
+static struct binding *look_up(const struct binding *binding, const struct value *member)
 {
 	struct buf scratch = {0};
 	struct slice name = value_text(member, &scratch);
-	const struct binding *exact = map_get(&binding->by_name, name);
-	const struct column *column = exact ? exact->column : NULL;
+	struct binding *field = map_get(&binding->by_name, name);
+	const struct column *column =
+		field || binding->rule == BIND_SHAPE ? NULL : column_find(binding->column, name);
 
-	if (!column && binding->rule != BIND_SHAPE)
-		column = column_find(binding->column, name);
-	buf_free(&scratch);
-	return column ? (size_t)(column - binding->column->fields.items) : binding->field_count;
+	if (scratch.data)
+		buf_free(&scratch);
+	return column ? &binding->fields[column - binding->column->fields.items] : field;
 }
 
-static bool settle_nulls(struct binding *binding, struct error *err)
+bool binding_settle_nulls(struct binding *binding, struct error *err)
 {
 	for (size_t i = 0; i < binding->field_count; i++) {
 		const struct binding *field = &binding->fields[i];
@@ -135,45 +137,49 @@ static bool leave_out(struct binding *binding, const struct value *name, struct 
 	return true;
 }
 
+bool binding_refuse_non_object(const struct binding *binding, const struct value *value,
+			       struct error *err)
+{
+	return fail(err, "field %s: %s does not fit STRUCT, which takes an object", binding->path,
+		    value_kind(value));
+}
+
+/* `*field` is NULL after a failure too. */
+bool binding_find(struct binding *binding, const struct value *name, struct binding **field,
+		  struct error *err)
+{
+	struct binding *found = look_up(binding, name);
+
+	*field = NULL;
+	if (!found)
+		return leave_out(binding, name, err);
+	if (binding->values[found->position])
+		return fail(err, "field %s occurs twice (%s)", found->path,
+			    binding->rule == BIND_SHAPE ? KEEP_LAST
+							: "case does not tell columns apart");
+	*field = found;
+	return true;
+}
+
 bool binding_match(struct binding *binding, const struct value *object, const struct value *skip,
 		   struct error *err)
 {
-	size_t count = binding->field_count, at = 0;
-	bool has_null = false;
+	struct binding_walk walk;
+	struct binding *field;
 
-	if (object->type != VALUE_OBJECT)
-		return fail(err, "field %s: %s does not fit STRUCT, which takes an object",
-			    binding->path, value_kind(object));
-	memset(binding->values, 0, count * sizeof(const struct value *));
-	binding->dropped.count = 0;
-	json_each_member(name, object) {
-		if (name + 1 == skip)
-			continue;
-		/* Members mostly come in the order of the columns. */
-		if (at >= count || !value_equals(name, binding->fields[at].name))
-			at = look_up(binding, name);
-		if (at == count) {
-			if (!leave_out(binding, name, err))
-				return false;
-			continue;
-		}
-		if (binding->values[at])
-			return fail(err, "field %s occurs twice (%s)", binding->fields[at].path,
-				    binding->rule == BIND_SHAPE
-					    ? KEEP_LAST
-					    : "case does not tell columns apart");
-		has_null |= name[1].type == VALUE_NULL;
-		binding->values[at++] = name + 1;
-	}
-	binding->has_null = has_null;
-	return !(has_null || binding->has_required) || settle_nulls(binding, err);
+	if (!binding_begin(&walk, binding, object, err))
+		return false;
+	json_each_member(name, object)
+		if (name + 1 != skip && !binding_take(&walk, name, &field, err))
+			return false;
+	return binding_end(&walk, err);
 }
 
 bool binding_match_entry(struct binding *binding, const struct value *name, struct error *err)
 {
 	binding->values[0] = name;
 	binding->values[1] = name + 1;
-	return settle_nulls(binding, err);
+	return binding_settle_nulls(binding, err);
 }
 
 /* Readers differ in which of two entries with one key they take. */
