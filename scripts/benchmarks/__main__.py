@@ -2,14 +2,25 @@
 
 import argparse
 import importlib
+import os
 import pkgutil
+import re
 import sys
+import tempfile
+import time
+from pathlib import Path
 from types import ModuleType
 
 from . import jobs
 from .bench import Bench
-from .measure import BenchError
+from .errors import BenchError
 from .report import describe_machine
+from .servers import Servers
+
+# The user's own credentials and endpoints must not reach a contender.
+FOREIGN_SETTINGS = re.compile(
+    r"(AWS|GOOGLE|GCE|CLOUDSDK|KAFKA|KCAT|SCHEMA_REGISTRY|ICEBERG)_.*|.*_EMULATOR_.*"
+)
 
 
 def find_jobs() -> dict[str, ModuleType]:
@@ -46,7 +57,7 @@ def parse_options(known: dict[str, ModuleType]) -> argparse.Namespace:
     )
     parser.add_argument("jobs", nargs="*", metavar="JOB", help="the jobs to run")
     parser.add_argument(
-        "--size", type=positive, default=100_000, help="base number of records (default: 100000)"
+        "--size", type=positive, default=100_000, help="a tenth of our records (default: 100000)"
     )
     parser.add_argument(
         "--rounds", type=positive, default=3, help="timed runs of each contender (default: 3)"
@@ -57,19 +68,36 @@ def parse_options(known: dict[str, ModuleType]) -> argparse.Namespace:
     return options
 
 
+def run_job(name: str, job: ModuleType, bench: Bench) -> bool:
+    began = time.monotonic()
+    try:
+        with bench:
+            job.run(bench)
+    except BenchError as error:
+        print(f"bench: {name}: {error}", file=sys.stderr)
+        return False
+    print(f"\n[{name} took {time.monotonic() - began:.0f} s]")
+    return True
+
+
 def main() -> int:
     known = find_jobs()
     options = parse_options(known)
-    status = 0
+    names = options.jobs or [name for name, job in known.items() if runs_by_default(job)]
+    for name in filter(FOREIGN_SETTINGS.fullmatch, list(os.environ)):
+        del os.environ[name]
+    began = time.monotonic()
     print(describe_machine())
-    with Bench(options.size, options.rounds) as bench:
-        for name in options.jobs or [name for name in known if runs_by_default(known[name])]:
-            try:
-                known[name].run(bench)
-            except BenchError as error:
-                print(f"bench: {name}: {error}", file=sys.stderr)
-                status = 1
-    return status
+    with (
+        tempfile.TemporaryDirectory(prefix="bench-servers.") as directory,
+        Servers(Path(directory)) as servers,
+    ):
+        results = [
+            run_job(name, known[name], Bench(options.size, options.rounds, servers))
+            for name in names
+        ]
+    print(f"[all took {time.monotonic() - began:.0f} s]")
+    return 0 if all(results) else 1
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from random import Random
 
 import orjson
 
-from .bench import output_of
+from .measure import output_of
 
 BATCH = 10_000
 INSERTS = BATCH // 10

@@ -4,22 +4,21 @@ import os
 import secrets
 import shlex
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .errors import BenchError
 from .rows import printed_rows
 
 Command = Sequence[str | Path]
 
 # In an argument, this stands for a word that is new in each run, as a consumer group's name must be.
 RUN_ID = "@RUN@"
-
-
-class BenchError(Exception):
-    """A contender failed or gave the wrong rows."""
+MEMORY_POLL_SECONDS = 0.025
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,16 @@ class Contender:
 class Cost:
     cpu_seconds: float
     wall_seconds: float
-    peak_bytes: int  # the sum of each command's own peak
+    peak_bytes: int  # the sum of each process's own peak
+
+
+def output_of(command: Command, env: Mapping[str, str] | None = None) -> str:
+    result = subprocess.run(
+        command, env={**os.environ, **(env or {})}, capture_output=True, text=True, check=False
+    )
+    if result.returncode:
+        raise BenchError(f"{shlex.join(map(str, command))} failed:\n{result.stderr[-2000:]}")
+    return result.stdout
 
 
 def family(pid: int) -> Iterator[int]:
@@ -58,6 +66,32 @@ def family_cpu_seconds(pid: int) -> float:
             fields = Path(f"/proc/{member}/stat").read_text().rpartition(") ")[2].split()
             ticks += sum(map(int, fields[11:15]))
     return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def peak_bytes(pid: int) -> int:
+    """Of a running process, so far."""
+    with suppress(OSError, IndexError):
+        return 1024 * int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0])
+    return 0
+
+
+class MemoryWatch(threading.Thread):
+    """Sums the peaks of all that run below some processes, where time(1) gives only the largest."""
+
+    def __init__(self, pids: Sequence[int]) -> None:
+        super().__init__(daemon=True)
+        self._pids, self._is_over, self._peak = pids, threading.Event(), 0
+        self.start()
+
+    def run(self) -> None:
+        while not self._is_over.wait(MEMORY_POLL_SECONDS):
+            below = [member for pid in self._pids for member in family(pid) if member != pid]
+            self._peak = max(self._peak, sum(map(peak_bytes, below)))
+
+    def finish(self) -> int:
+        self._is_over.set()
+        self.join()
+        return self._peak
 
 
 def start_pipeline(
@@ -98,14 +132,15 @@ def measure(contender: Contender, directory: Path, keep_stdout: bool) -> Cost:
         for _ in range(contender.copies)
         for each in start_pipeline(contender, directory, stdout, run_id)
     ]
+    watch = MemoryWatch([process.pid for process in processes])
     for process in processes:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         cpu_seconds += usage.ru_utime + usage.ru_stime
     wall_seconds = time.monotonic() - began
+    watched = watch.finish()
     if any(process.returncode for process in processes):
         commands = " | ".join(shlex.join(map(str, command)) for command in contender.pipeline)
         raise BenchError(f"{commands} failed:\n{(directory / 'stderr').read_text()[-2000:]}")
-    return Cost(
-        cpu_seconds, wall_seconds, 1024 * sum(map(int, (directory / "peaks").read_text().split()))
-    )
+    reported = 1024 * sum(map(int, (directory / "peaks").read_text().split()))
+    return Cost(cpu_seconds, wall_seconds, max(reported, watched))

@@ -1,12 +1,33 @@
-"""Prints the results."""
+"""Prints the results, as the tables of millrace-bench(7)."""
 
 import os
 import platform
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
-from .measure import Contender, Cost
+from .measure import Cost
+
+MEMORY_GOAL_MIB = 200
+
+
+@dataclass
+class Entry:
+    """A line of a table. Its ratio is its CPU time per record over that of the first line."""
+
+    name: str
+    records: int  # in each run
+    run: Callable[[], Cost]
+    at_least: float | None = None  # a goal for the ratio
+    at_most: float | None = None
+    costs: list[Cost] = field(default_factory=list)
+
+    def seconds_per_record(self) -> list[float]:
+        return [cost.cpu_seconds / self.records for cost in self.costs]
+
+    def peak_mib(self) -> float:
+        return max(cost.peak_bytes for cost in self.costs) / 2**20
 
 
 def describe_machine() -> str:
@@ -14,30 +35,35 @@ def describe_machine() -> str:
     model = next(
         (line.split(": ")[1] for line in lines if line.startswith("model name")), platform.machine()
     )
-    return f"{model}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, {platform.system()} {platform.release()}"
+    system = f"{platform.system()} {platform.release()}"
+    return f"{model}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, {system}"
 
 
-def describe_ratio(ours: Sequence[Cost], theirs: Sequence[Cost], goal: float | None) -> str:
-    ratios = [their.cpu_seconds / our.cpu_seconds for our, their in zip(ours, theirs, strict=True)]
-    text = f"{median(ratios):.2f} ({min(ratios):.2f}-{max(ratios):.2f})"
-    if goal is not None:
-        text += f", goal {goal:g} {'met' if median(ratios) >= goal else 'MISSED'}"
+def verdict(is_met: bool) -> str:
+    return "met" if is_met else "MISSED"
+
+
+def describe_ratio(first: Entry, entry: Entry) -> str:
+    pairs = zip(first.seconds_per_record(), entry.seconds_per_record(), strict=True)
+    ratios = [own / base for base, own in pairs]
+    ratio = median(ratios)
+    digits = 2 if ratio < 10 else 1
+    text = f"{ratio:.{digits}f} ({min(ratios):.{digits}f}-{max(ratios):.{digits}f})"
+    if entry.at_least is not None:
+        return f"{text:18}{entry.at_least:g} {verdict(ratio >= entry.at_least)}"
+    if entry.at_most is not None:
+        return f"{text:18}<{entry.at_most:g} {verdict(ratio <= entry.at_most)}"
     return text
 
 
-def print_comparison(
-    title: str, records: int, contenders: Sequence[Contender], costs: Sequence[list[Cost]]
-) -> None:
-    print(f"\n{title}: {records:,} records")
-    print(
-        f"  {'':22}{'CPU s':>7}{'wall s':>8}{'peak MiB':>10}{'records/CPU s':>15}  CPU over the first (range)"
-    )
-    for contender, runs in zip(contenders, costs, strict=True):
-        cpu = median(run.cpu_seconds for run in runs)
-        wall = median(run.wall_seconds for run in runs)
-        peak = max(run.peak_bytes for run in runs) / 2**20
-        ratio = "" if runs is costs[0] else "  " + describe_ratio(costs[0], runs, contender.goal)
-        print(
-            f"  {contender.name:22}{cpu:7.2f}{wall:8.2f}{peak:10.1f}{records / cpu:15,.0f}{ratio}",
-            flush=True,
-        )
+def print_table(title: str, *entries: Entry) -> None:
+    print(f"\n{title}\n{'records':>28}{'per CPU s':>11}{'MiB':>5}  {'ratio (range)':18}goal")
+    for entry in entries:
+        rate = round(1 / median(entry.seconds_per_record()), -2)
+        ratio = "" if entry is entries[0] else "  " + describe_ratio(entries[0], entry)
+        print(f"{entry.name:18}{entry.records:10,}{rate:11,.0f}{entry.peak_mib():5.0f}{ratio}")
+
+
+def print_memory(*ours: Entry) -> None:
+    peak = max(entry.peak_mib() for entry in ours)
+    print(f"our peak: {peak:.0f} MiB, goal <{MEMORY_GOAL_MIB} {verdict(peak < MEMORY_GOAL_MIB)}")

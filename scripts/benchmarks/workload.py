@@ -6,14 +6,14 @@ import random
 import subprocess
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import orjson
 
-from .wire import log_class, read_messages, write_message
+from .wire import log_class, write_message
 
 FIRST_MS = 1_735_682_400_000  # 2024-12-31T22:00:00Z
 SPAN_MS = 4 * 3600 * 1000
@@ -42,54 +42,47 @@ MEMBER_FIELDS = """
 
 @dataclass(frozen=True)
 class Workload:
-    """The same records in several forms. The files are made on first use and kept in the cache."""
+    """The same records in several forms. Each file is made on first use and kept in the cache."""
 
     records: int
     members: int = 12  # of the oneof; the Nth has the type EVENT_N and the field event_N
     extra_tags: int = 0  # each adds about 10 bytes
 
     @property
-    def proto(self) -> Path:
-        """The schema of the message bench.Log."""
-        return self._file("logs.proto")
-
-    @property
     def descriptors(self) -> Path:
-        return self._file("logs.desc")
+        """The schema of the message bench.Log."""
+        return self._file("logs.desc", write_descriptors)
 
     @property
     def binary(self) -> Path:
         """Bare messages, each after its length."""
-        return self._file("logs.bin")
+        return self._file("logs.bin", write_binary)
 
     @property
     def undecoded(self) -> Path:
         """As kconsume prints the bare messages."""
-        return self._file("undecoded.ndjson")
+        return self._file("undecoded.ndjson", write_undecoded)
 
     @property
     def ndjson(self) -> Path:
         """Plain JSON rows, with the time in epoch milliseconds."""
-        return self._file("logs.ndjson")
-
-    def messages(self) -> Iterator[bytes]:
-        with self.binary.open("rb") as file:
-            yield from read_messages(file)
+        return self._file("logs.ndjson", write_ndjson)
 
     def lines(self) -> Iterator[bytes]:
         with self.ndjson.open("rb") as file:
             yield from (line.rstrip() for line in file)
 
-    def _file(self, name: str) -> Path:
+    def _file(self, name: str, write: Callable[["Workload", BinaryIO], None]) -> Path:
         cache = Path(os.environ["MILLRACE_CACHE"]) / "workloads"
         generator = zlib.crc32(Path(__file__).read_bytes())
-        directory = cache / f"{generator:08x}-{self.records}-{self.members}-{self.extra_tags}"
-        if not directory.exists():
-            cache.mkdir(parents=True, exist_ok=True)
-            unfinished = Path(tempfile.mkdtemp(dir=cache))
-            write_files(self, unfinished)
-            unfinished.rename(directory)
-        return directory / name
+        path = cache / f"{generator:08x}-{self.records}-{self.members}-{self.extra_tags}" / name
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            unfinished = path.with_suffix(f".{os.getpid()}")
+            with unfinished.open("wb") as file:
+                write(self, file)
+            unfinished.rename(path)
+        return path
 
 
 def schema(members: int) -> str:
@@ -138,31 +131,46 @@ def payload(rng: random.Random, extra_tags: int) -> dict[str, Any]:
     }
 
 
-def write_files(workload: Workload, directory: Path) -> None:
-    (directory / "logs.proto").write_text(schema(workload.members))
-    subprocess.run(
-        ["protoc", "--include_imports", "-ologs.desc", "logs.proto"], cwd=directory, check=True
-    )
-    log = log_class(directory / "logs.desc")
+def rows(workload: Workload) -> Iterator[dict[str, Any]]:
     rng = random.Random(1)
-    with (
-        (directory / "logs.bin").open("wb") as binary,
-        (directory / "undecoded.ndjson").open("wb") as undecoded,
-        (directory / "logs.ndjson").open("wb") as ndjson,
-    ):
-        for offset in range(workload.records):
-            member = rng.randint(1, workload.members)
-            ms = FIRST_MS + offset * SPAN_MS // workload.records + rng.getrandbits(8)
-            row = {
-                "type": f"EVENT_{member}",
-                "timestamp": ms,
-                f"event_{member}": payload(rng, workload.extra_tags),
-            }
-            ndjson.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
-            row["timestamp"] = {"seconds": ms // 1000, "nanos": ms % 1000 * 1_000_000}
-            message = log(**row).SerializeToString()
-            write_message(binary, message)
-            undecoded.write(
-                b'{"_pipe":{"topic":"logs","partition":0,"offset":%d,"ts":%d,"value_b64":"%s"}}\n'
-                % (offset, ms, base64.b64encode(message))
-            )
+    for number in range(workload.records):
+        member = rng.randint(1, workload.members)
+        yield {
+            "type": f"EVENT_{member}",
+            "timestamp": FIRST_MS + number * SPAN_MS // workload.records + rng.getrandbits(8),
+            f"event_{member}": payload(rng, workload.extra_tags),
+        }
+
+
+def messages(workload: Workload) -> Iterator[tuple[int, bytes]]:
+    """Each with its time in epoch milliseconds."""
+    log = log_class(workload.descriptors)
+    for row in rows(workload):
+        ms = row["timestamp"]
+        row["timestamp"] = {"seconds": ms // 1000, "nanos": ms % 1000 * 1_000_000}
+        yield ms, log(**row).SerializeToString()
+
+
+def write_descriptors(workload: Workload, file: BinaryIO) -> None:
+    with tempfile.TemporaryDirectory() as directory:
+        Path(directory, "logs.proto").write_text(schema(workload.members))
+        protoc = ["protoc", "--include_imports", "-ologs.desc", "logs.proto"]
+        subprocess.run(protoc, cwd=directory, check=True)
+        file.write(Path(directory, "logs.desc").read_bytes())
+
+
+def write_ndjson(workload: Workload, file: BinaryIO) -> None:
+    file.writelines(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows(workload))
+
+
+def write_binary(workload: Workload, file: BinaryIO) -> None:
+    for _, message in messages(workload):
+        write_message(file, message)
+
+
+def write_undecoded(workload: Workload, file: BinaryIO) -> None:
+    for offset, (ms, message) in enumerate(messages(workload)):
+        file.write(
+            b'{"_pipe":{"topic":"logs","partition":0,"offset":%d,"ts":%d,"value_b64":"%s"}}\n'
+            % (offset, ms, base64.b64encode(message))
+        )

@@ -14,6 +14,8 @@ from ..rows import printed_fields
 from ..wire import write_message
 from ..workload import STATES, Workload
 
+ONLY_WHEN_NAMED = True
+
 
 def record(name: str, **types: object) -> dict[str, Any]:
     fields = [{"name": field, "type": kind} for field, kind in types.items()]

@@ -8,6 +8,7 @@ import orjson
 from ..bench import Bench, duckdb_peer
 from ..measure import Contender
 
+ONLY_WHEN_NAMED = True
 CHANGES_PER_KEY = 5
 TEXTS = ["status", "total", "created_at", "address", "payment_token", "_op", "_seq"]
 COLUMNS = {"id": "BIGINT", "customer_id": "BIGINT"} | dict.fromkeys(TEXTS, "VARCHAR")

@@ -2,6 +2,7 @@
 
 from ..bench import Bench, python_peer
 from ..measure import Contender
+from ..pipelines import secret_file
 from ..workload import Workload
 
 HALFWAY = 1_735_689_600_000
@@ -18,7 +19,7 @@ EDITS = {
 
 
 def run(bench: Bench) -> None:
-    rows, secret = Workload(bench.size).ndjson, bench.scratch / "secret"
+    rows, secret = Workload(bench.size).ndjson, secret_file(bench)
     for title, (edits, program) in EDITS.items():
         bench.compare(
             f"field-edit {title}",
@@ -32,7 +33,6 @@ def run(bench: Bench) -> None:
         Contender("field-edit", [["field-edit", "--jq", "del(.timestamp)"]], rows),
         Contender("jq", [["jq", "-c", "del(.timestamp)"]], rows),
     )
-    secret.write_bytes(bytes(range(32)))
     hashing = ["field-edit", "--hash", "**.member_id", "--secret-file", str(secret)]
     bench.compare(
         "field-edit --hash **",

@@ -1,13 +1,14 @@
 """What a commit to an Iceberg table costs after 10,000 commits, against after 100."""
 
-import tempfile
 from pathlib import Path
 
 import orjson
 
-from ..bench import Bench, output_of
-from ..measure import Contender, Cost, measure
+from ..bench import Bench
+from ..measure import Contender, Cost, measure, output_of
+from ..report import verdict
 
+ONLY_WHEN_NAMED = True
 AGES = (100, 10_000)
 # As many as it takes for the merges of manifests to average out.
 TIMED = 256
@@ -16,14 +17,14 @@ GOAL = 2
 
 def commit(bench: Bench, table: list[str], first: int, count: int) -> Cost:
     """One record to a commit, from 32 partitions."""
-    with tempfile.TemporaryDirectory(dir=bench.scratch) as directory:
-        records = Path(directory, "records")
+    with bench.directory() as directory:
+        records = directory / "records"
         with records.open("wb") as lines:
             for n in range(first, first + count):
                 pipe = {"topic": "t", "partition": n % 32, "offset": n // 32}
                 lines.write(orjson.dumps({"_pipe": pipe, "n": n}) + b"\n")
         pipeline = [["json-decode", "--typed"], ["iceberg-put", "--max-records", "1", *table]]
-        return measure(Contender("millrace", pipeline, records), Path(directory), False)
+        return measure(Contender("millrace", pipeline, records), directory, keep_stdout=False)
 
 
 def run(bench: Bench) -> None:
@@ -46,4 +47,4 @@ def run(bench: Bench) -> None:
             costs[1].cpu_seconds / costs[0].cpu_seconds,
             costs[1].wall_seconds / costs[0].wall_seconds,
         )
-        print(f"  {place:13} ratio {ratio:.2f}, goal {GOAL} {'met' if ratio <= GOAL else 'MISSED'}")
+        print(f"  {place:13} ratio {ratio:.2f}, goal {GOAL} {verdict(ratio <= GOAL)}")

@@ -13,9 +13,11 @@ from statistics import mean, median
 
 import orjson
 
-from ..bench import PEERS, ROOT, Bench, output_of
+from ..bench import PEERS, Bench
 from ..changes import BATCH, Orders
-from ..measure import BenchError, Contender, Cost, family_cpu_seconds, measure
+from ..errors import BenchError
+from ..measure import Contender, Cost, family_cpu_seconds, measure, output_of
+from ..servers import ROOT
 
 # With random keys, each file of the large table is then written again once.
 BATCHES = 120

@@ -10,6 +10,7 @@ from ..measure import Contender
 from ..rows import printed_rows
 from ..workload import Workload
 
+ONLY_WHEN_NAMED = True
 # Without these kcat stops fetching for a second whenever its queue is full.
 KCAT_TUNING = ["-X", "queued.min.messages=2000000", "-X", "queued.max.messages.kbytes=1000000"]
 
@@ -27,16 +28,7 @@ def kcat_rows(directory: Path) -> Iterator[object]:
 
 def run(bench: Bench) -> None:
     logs = Workload(bench.large)
-    options = [
-        "-b",
-        bench.brokers,
-        "-t",
-        bench.topic("json-logs", logs.lines()),
-        "-e",
-        "-q",
-        "-F",
-        "/dev/null",
-    ]
+    options = [*bench.kafka.options, "-t", bench.kafka.topic_of(logs.ndjson), "-e", "-q"]
     bench.compare(
         "kconsume",
         logs.records,

@@ -1,7 +1,6 @@
 """How long a record takes from its producer to a bucket, with --every 10s."""
 
 import gzip
-import os
 import statistics
 import subprocess
 import time
@@ -11,8 +10,10 @@ import orjson
 from confluent_kafka import Producer
 
 from ..bench import Bench
-from ..measure import BenchError
+from ..errors import BenchError
+from ..report import verdict
 
+ONLY_WHEN_NAMED = True
 EVERY_SECONDS = 10
 GOAL_SECONDS = 15
 FEED_SECONDS = 19
@@ -51,9 +52,9 @@ def feed_and_watch(producer: Producer, topic: str, watcher: Watcher) -> None:
 
 
 def run(bench: Bench) -> None:
-    topic, watcher = bench.topic("latency"), Watcher(bench.scratch / "latency")
-    producer = Producer({"bootstrap.servers": bench.brokers, "enable.metrics.push": False})
-    consume = ["kconsume", "-b", bench.brokers, "-F", os.devnull, "-q", "-G", topic, "-t", topic]
+    topic, watcher = bench.kafka.new_topic(), Watcher(bench.scratch / "latency")
+    producer = Producer({"bootstrap.servers": bench.kafka.brokers, "enable.metrics.push": False})
+    consume = ["kconsume", *bench.kafka.options, "-q", "-G", topic, "-t", topic]
     into = ["--every", f"{EVERY_SECONDS}s", "--into", "partition-path 'k={k}' | gcs-put latency"]
     with subprocess.Popen(consume + into, cwd=bench.scratch, stdout=subprocess.DEVNULL) as service:
         try:
@@ -66,5 +67,5 @@ def run(bench: Bench) -> None:
     )
     print(
         f"  median {percentiles[49]:.1f} s, 99th percentile {percentiles[98]:.1f} s"
-        f" (goal {GOAL_SECONDS} s), longest {max(watcher.delays):.1f} s"
+        f" (goal {GOAL_SECONDS} {verdict(percentiles[98] <= GOAL_SECONDS)}), longest {max(watcher.delays):.1f} s"
     )

@@ -12,6 +12,7 @@ from ..measure import Command, Contender
 from ..tables import log_columns, schema_file
 from ..workload import Workload
 
+ONLY_WHEN_NAMED = True
 TEMPLATE = "kind={type}/ymd={timestamp:%Y-%m-%d}/hour={timestamp:%H}"
 SQL = """
     COPY (SELECT * REPLACE (epoch_ms(timestamp) AS timestamp), type AS kind, epoch_ms(timestamp)::DATE AS ymd,

@@ -4,6 +4,7 @@ from ..bench import Bench
 from ..filters import compare_filter
 from ..workload import PATH_TEMPLATE
 
+ONLY_WHEN_NAMED = True
 JQ = r'{_pipe: {path: "type=\(.type)/\(.timestamp / 1000 | floor | strftime("ymd=%Y-%m-%d/hour=%H"))"}} + .'
 SQL = """
     SELECT '{"_pipe":{"path":"type=' || found[1] || strftime(epoch_ms(found[2]::BIGINT), '/ymd=%Y-%m-%d/hour=%H')

@@ -1,16 +1,18 @@
 """Look for cliffs: 20 KB messages, 300 oneof members, 10,000 paths, and 1, 2 and 4 group members."""
 
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
 import orjson
 
 from ..bench import Bench
-from ..decoders import dynamic_message, pb_decode, pb_decode_command
-from ..measure import RUN_ID, Contender
+from ..decoders import dynamic_message, pb_decode
+from ..measure import Contender
+from ..pipelines import Landing, to_ndjson
 from ..rows import stored_rows
-from ..workload import PATH_TEMPLATE, Workload
+from ..workload import Workload
+
+ONLY_WHEN_NAMED = True
 
 
 def rows_without_paths(directory: Path) -> Iterator[object]:
@@ -28,22 +30,7 @@ def spread_over_paths(bench: Bench, logs: Workload, paths: int) -> Contender:
 
 
 def group_of(bench: Bench, logs: Workload, members: int) -> Contender:
-    into = f"{shlex.join(map(str, pb_decode_command(logs)))} | partition-path '{PATH_TEMPLATE}' | gcs-put bucket"
-    topic = bench.topic("logs", logs.messages())
-    member = [
-        "kconsume",
-        "-b",
-        bench.brokers,
-        "-F",
-        "/dev/null",
-        "-G",
-        RUN_ID,
-        "-t",
-        topic,
-        "-e",
-        "--into",
-        into,
-    ]
+    member = Landing(bench, to_ndjson, logs).command()
     return Contender(f"{members} in the group", [member], rows=stored_rows, copies=members)
 
 

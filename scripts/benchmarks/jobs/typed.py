@@ -2,20 +2,20 @@
 
 import base64
 import subprocess
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from ..bench import Bench, output_of
+from ..bench import Bench
 from ..decoders import pb_decode_command
 from ..measure import Command, Contender
-from ..rows import printed_fields
+from ..rows import parquet_rows, printed_fields
 from ..tables import log_columns, schema_file
 from ..workload import PATH_TEMPLATE, Workload
 from .avro_decode import write_avro
 
+ONLY_WHEN_NAMED = True
 GOAL = 0.91  # the typed way takes at most 10% more
 JSON_TYPES = {"STRING": "string", "FLOAT64": "number", "BOOL": "boolean"}
 
@@ -60,10 +60,6 @@ def routed(bench: Bench, logs: Workload, *options: str) -> Path:
         )
         subprocess.run(["partition-path", PATH_TEMPLATE, decoded], stdout=second, check=True)
     return path
-
-
-def parquet_rows(directory: Path) -> Iterator[Any]:
-    return map(orjson.loads, output_of(["gcs-cat", directory / "bucket"]).splitlines())
 
 
 def run(bench: Bench) -> None:

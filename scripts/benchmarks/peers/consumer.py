@@ -1,52 +1,38 @@
-"""usage: consumer BROKERS TOPIC COUNT DESCRIPTORS. Lands a topic under `bucket`, as teams write it by hand."""
+"""What the Python consumers share."""
 
-import gzip
-import sys
+import os
 import time
-from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
-import orjson
-from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
-from google.protobuf.json_format import MessageToDict
+from confluent_kafka import Consumer
 
-from ..wire import log_class
-
-
-def store(batch: dict[tuple[str, int], list[bytes]], name: str) -> None:
-    for (kind, hour), lines in batch.items():
-        directory = Path(
-            "bucket",
-            f"type={kind}",
-            time.strftime("ymd=%Y-%m-%d/hour=%H", time.gmtime(hour * 3600)),
-        )
-        directory.mkdir(parents=True, exist_ok=True)
-        (directory / f"{name}.json.gz").write_bytes(gzip.compress(b"".join(lines), compresslevel=1))
+BATCH_RECORDS = 50_000
 
 
-def main(brokers: str, topic: str, count: str, descriptors: str) -> None:
-    log_type = log_class(Path(descriptors))
+def batches() -> Iterator[list[bytes]]:
+    """The values of $TOPIC, for ever. A batch is committed when the next is asked for."""
     consumer = Consumer(
         {
-            "bootstrap.servers": brokers,
-            "group.id": "unused",
+            "bootstrap.servers": os.environ["KAFKA_BROKERS"],
+            "group.id": os.environ["TOPIC"],
+            "auto.offset.reset": "earliest",
             "enable.auto.commit": False,
             "enable.metrics.push": False,
+            "fetch.queue.backoff.ms": 10,
         }
     )
-    partitions = consumer.list_topics(topic).topics[topic].partitions
-    consumer.assign([TopicPartition(topic, number, OFFSET_BEGINNING) for number in partitions])
-    left = int(count)
-    while left:
-        batch = defaultdict(list)
-        for message in consumer.consume(min(left, 50_000)):
-            log = log_type.FromString(message.value())
-            row = MessageToDict(log, preserving_proto_field_name=True)
-            batch[row["type"], log.timestamp.seconds // 3600].append(orjson.dumps(row) + b"\n")
-            left -= 1
-        store(batch, str(left))
-    consumer.close()
+    consumer.subscribe([os.environ["TOPIC"]])
+    while True:
+        if messages := consumer.consume(BATCH_RECORDS, timeout=1):
+            yield cast(list[bytes], [message.value() for message in messages])
+            consumer.commit(asynchronous=False)
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def new_object(kind: str, hour: int, suffix: str) -> Path:
+    """The hour counts from the epoch."""
+    when = time.strftime("ymd=%Y-%m-%d/hour=%H", time.gmtime(hour * 3600))
+    directory = Path("bucket", f"type={kind}", when)
+    directory.mkdir(parents=True, exist_ok=True)
+    return directory / f"{time.time_ns()}{suffix}"

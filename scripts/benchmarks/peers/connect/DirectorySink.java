@@ -19,7 +19,7 @@ import org.apache.kafka.connect.sink.SinkConnector;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
 
-/** Lands `count` records under `bucket` as gzip NDJSON, by type and hour, then ends the worker. */
+/** Lands logs under `bucket` as gzip NDJSON, by type and hour, in batches of `count`. */
 public class DirectorySink extends SinkConnector {
     private Map<String, String> settings;
 
@@ -59,7 +59,8 @@ public class DirectorySink extends SinkConnector {
 
         private final Map<Partition, OutputStream> objects = new HashMap<>();
         private final ObjectMapper json = new ObjectMapper();
-        private long left;
+        private long count;
+        private long pending;
 
         @Override
         public String version() {
@@ -68,7 +69,7 @@ public class DirectorySink extends SinkConnector {
 
         @Override
         public void start(Map<String, String> settings) {
-            left = Long.parseLong(settings.get("count"));
+            count = Long.parseLong(settings.get("count"));
         }
 
         @Override
@@ -78,28 +79,28 @@ public class DirectorySink extends SinkConnector {
             } catch (IOException error) {
                 throw new ConnectException(error);
             }
-            left -= records.size();
-            if (left <= 0) {
-                flush(Map.of());
-                Runtime.getRuntime().halt(0);
-            }
+            pending += records.size();
+            if (pending >= count)
+                context.requestCommit();
         }
 
         @Override
-        public void flush(Map<TopicPartition, OffsetAndMetadata> offsets) {
+        public Map<TopicPartition, OffsetAndMetadata> preCommit(
+                Map<TopicPartition, OffsetAndMetadata> offsets) {
+            if (pending < count)
+                return Map.of();
             try {
                 for (OutputStream object : objects.values()) object.close();
             } catch (IOException error) {
                 throw new ConnectException(error);
             }
             objects.clear();
+            pending %= count;
+            return offsets;
         }
 
-        /** Only a task that failed gets here. Its worker would otherwise idle for ever. */
         @Override
-        public void stop() {
-            Runtime.getRuntime().halt(1);
-        }
+        public void stop() {}
 
         private void write(SinkRecord record) throws IOException {
             var row = (Map<?, ?>) record.value();

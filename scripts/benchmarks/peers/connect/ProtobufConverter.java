@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -22,11 +23,13 @@ import org.apache.kafka.connect.storage.Converter;
 
 /**
  * Turns a bench.Log into schemaless maps with the values of Protobuf's JSON mapping. That spares
- * Connect from building and validating a Struct for each message.
+ * Connect from building and validating a Struct for each message. With `typed`, longs and times
+ * stay what they are, so that a sink with columns need not parse them again.
  */
 public class ProtobufConverter implements Converter {
     private Descriptor log;
     private Descriptor timestamp;
+    private boolean isTyped;
 
     @Override
     public void configure(Map<String, ?> settings, boolean isKey) {
@@ -38,6 +41,7 @@ public class ProtobufConverter implements Converter {
         } catch (IOException | DescriptorValidationException error) {
             throw new DataException(error);
         }
+        isTyped = "true".equals(settings.get("typed"));
         log = files.get(files.size() - 1).findMessageTypeByName("Log");
         timestamp = log.findFieldByName("timestamp").getMessageType();
     }
@@ -79,12 +83,13 @@ public class ProtobufConverter implements Converter {
                                                        : fields((Message) value);
         if (field.getJavaType() == JavaType.ENUM)
             return ((EnumValueDescriptor) value).getName();
-        return field.getJavaType() == JavaType.LONG ? value.toString() : value;
+        return field.getJavaType() == JavaType.LONG && !isTyped ? value.toString() : value;
     }
 
-    private String time(Message message) {
+    private Object time(Message message) {
         long seconds = (Long) message.getField(timestamp.findFieldByNumber(1));
         int nanos = (Integer) message.getField(timestamp.findFieldByNumber(2));
-        return Instant.ofEpochSecond(seconds, nanos).toString();
+        Instant instant = Instant.ofEpochSecond(seconds, nanos);
+        return isTyped ? instant.atOffset(ZoneOffset.UTC) : instant.toString();
     }
 }
