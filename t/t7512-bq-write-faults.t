@@ -43,12 +43,12 @@ test_expect_success '300 tables share a few calls, and one more than the limit m
 '
 
 test_expect_success 'when rows fill its memory, the tables that have most are sent and the others wait' '
-	printf "{\"t\":\"%s\"}\n" few t{1..40} few | json-decode --typed |
+	printf "{\"t\":\"%s\"}\n" few t{1..52} few | json-decode --typed |
 		awk "BEGIN { for (key = \"x\"; length(key) < 1e6;) key = key key }
 			/\"t[0-9]/ { sub(/\"shape\"/, \"\\\"key\\\":\\\"\" key \"\\\",&\") } 1" >long
 	faults
 	bq-write --create --strict --max-age 1m "long.{t}" long 2>stderr
-	standin_calls "length == 41 and .[0].table != \"long.few\""
+	standin_calls "length == 53 and .[0].table != \"long.few\""
 	standin_rows long.few | wc -l | test_lines 2
 '
 

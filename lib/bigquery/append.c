@@ -51,17 +51,14 @@ void append_batch_add(struct append_batch *batch, struct slice message,
 }
 
 void append_batch_address(struct append_batch *batch, const char *project,
-			  const struct table_name *table, const struct bq_row_encoder *encoder)
+			  const struct table_name *table, struct bq_row_encoder *encoder)
 {
 	if (batch->stream.len)
 		return;
 	buf_printf(&batch->stream, "projects/%s/datasets/%s/tables/%s/streams/_default",
 		   bigquery_project(table->project, project), table->dataset, table->table);
 	batch->is_cdc = encoder->options.cdc;
-	size_t start = wire_begin_bytes(&batch->schema, SCHEMA_DESCRIPTOR);
-
-	bq_row_descriptor(encoder, &batch->schema);
-	wire_end_bytes(&batch->schema, start);
+	wire_put_bytes(&batch->schema, SCHEMA_DESCRIPTOR, bq_row_descriptor(encoder));
 	for (size_t i = 0; i < encoder->defaulted.count; i++)
 		LIST_PUSH(&batch->defaulted,
 			  xstrdup(encoder->table.fields.items[encoder->defaulted.items[i]].name));

@@ -53,7 +53,7 @@ void append_batch_add(struct append_batch *batch, struct slice message,
 
 /* Says where its rows go, and how they were encoded. It keeps nothing of the arguments. */
 void append_batch_address(struct append_batch *batch, const char *project,
-			  const struct table_name *table, const struct bq_row_encoder *encoder);
+			  const struct table_name *table, struct bq_row_encoder *encoder);
 
 /* Leaves it empty. */
 void append_batch_free(struct append_batch *batch);

@@ -101,7 +101,7 @@ static void put_field(struct buf *message, const struct column *column, uint32_t
 	buf_free(&field);
 }
 
-void bq_row_descriptor(const struct bq_row_encoder *encoder, struct buf *out)
+static void put_descriptor(const struct bq_row_encoder *encoder, struct buf *out)
 {
 	static const struct column change_type = {.name = "_CHANGE_TYPE"};
 	static const struct column change_sequence = {.name = "_CHANGE_SEQUENCE_NUMBER"};
@@ -116,4 +116,11 @@ void bq_row_descriptor(const struct bq_row_encoder *encoder, struct buf *out)
 		put_field(out, &change_sequence, bq_change_sequence_number(encoder), &types);
 	buf_add_slice(out, buf_slice(&types.messages));
 	buf_free(&types.messages);
+}
+
+struct slice bq_row_descriptor(struct bq_row_encoder *encoder)
+{
+	if (!encoder->descriptor.len)
+		put_descriptor(encoder, &encoder->descriptor);
+	return buf_slice(&encoder->descriptor);
 }

@@ -90,6 +90,7 @@ void bq_row_encoder_free(struct bq_row_encoder *encoder)
 	binding_free(&encoder->binding);
 	column_free(&encoder->table);
 	free(encoder->defaulted.items);
+	buf_free(&encoder->descriptor);
 }
 
 static struct slice spell(struct buf *text, const struct column *column, const struct cell *cell)

@@ -33,6 +33,7 @@ struct bq_row_encoder {
 	size_t unchanged; /* likewise */
 	bool fits_rows;	  /* and not only changes */
 	struct binding binding;
+	struct buf descriptor; /* private */
 };
 
 /* `schema` is anything that bq_table_from_json takes. The encoder must not move afterwards. */
@@ -55,8 +56,8 @@ bool bq_row_encode(struct bq_row_encoder *encoder, const struct record *rec, str
 /* Appends a byte of `enum bq_row_gap` for each `defaulted` column of the last row. */
 void bq_row_gaps(const struct bq_row_encoder *encoder, struct buf *out);
 
-/* Appends the DescriptorProto of those messages. Under `cdc`, only after the first of them. */
-void bq_row_descriptor(const struct bq_row_encoder *encoder, struct buf *out);
+/* The DescriptorProto of those messages. Under `cdc`, only after the first of them. */
+struct slice bq_row_descriptor(struct bq_row_encoder *encoder);
 
 /* A column's field has its position as its number. The pseudo-columns follow. */
 static inline uint32_t bq_change_type_number(const struct bq_row_encoder *encoder)

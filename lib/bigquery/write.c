@@ -5,7 +5,7 @@
 #include "bigquery/letter_table.h"
 
 /* In the open parcels of all tables together. */
-#define MAX_FILLING_BYTES ((size_t)32 << 20)
+#define MAX_FILLING_BYTES ((size_t)48 << 20)
 #define CHECK_REQUESTS_MS 100
 
 struct bq_writer {
