@@ -57,7 +57,10 @@ def parse_options(known: dict[str, ModuleType]) -> argparse.Namespace:
     )
     parser.add_argument("jobs", nargs="*", metavar="JOB", help="the jobs to run")
     parser.add_argument(
-        "--size", type=positive, default=100_000, help="a tenth of our records (default: 100000)"
+        "--size",
+        type=positive,
+        default=100_000,
+        help="sets all sizes; our pipelines get ten times this (default: 100000)",
     )
     parser.add_argument(
         "--rounds", type=positive, default=3, help="timed runs of each contender (default: 3)"

@@ -1,5 +1,6 @@
 """Consumers that stay up from round to round, so that no start and no cold JVM is timed."""
 
+import math
 import os
 import subprocess
 import time
@@ -16,8 +17,6 @@ from .servers import Group
 PATIENCE_SECONDS = 120
 SLOWEST_RATE = 5000  # records a second
 POLL_SECONDS = 0.1
-# From then on a worker's rounds cost the same: see millrace-bench(7).
-JVM_WARM_UP_ROUNDS = 4
 
 
 class Resident:
@@ -69,6 +68,10 @@ class Resident:
             time.sleep(POLL_SECONDS)
         cpu_seconds = family_cpu_seconds(pid) - cpu_before
         return Cost(cpu_seconds, time.monotonic() - began, peak_bytes(pid))
+
+    def warm_up(self, records: int) -> None:
+        """Untimed rounds until it has had so many. A JVM's rounds cost the same after a million."""
+        self.take(math.ceil((records - self._fed) / self._records))
 
     def entry(self, goal: float) -> Entry:
         return Entry(self.name, self._records, self.take, at_least=goal)

@@ -11,7 +11,7 @@ from ..bench import Bench
 from ..measure import output_of
 from ..pipelines import Landing, secret_file, to_iceberg
 from ..report import print_memory
-from ..resident import JVM_WARM_UP_ROUNDS, Resident, connect_worker
+from ..resident import Resident, connect_worker
 from ..rows import check_same, digest
 from ..workload import Workload
 
@@ -59,7 +59,8 @@ class Tables:
 
 
 def run(bench: Bench) -> None:
-    logs = Workload(2 * bench.size)
+    # With fewer in a round, what the sink spends on each commit would count for much.
+    logs = Workload(5 * bench.size)
     our_tables, their_tables = Tables(bench, "millrace"), Tables(bench, "connect")
     their_tables.lower_names()
     env = {
@@ -74,7 +75,7 @@ def run(bench: Bench) -> None:
     Landing(bench, our_tables.stages, logs).run()
     sink.take()
     check_same({"millrace": digest(our_tables.rows()), sink.name: digest(their_tables.rows())})
-    sink.take(JVM_WARM_UP_ROUNDS)
+    sink.warm_up(bench.large)
 
     ours = Landing(bench, our_tables.stages, Workload(bench.large)).entry()
     bench.race("Kafka, typed and hashed, to Iceberg per log type", ours, sink.entry(goal=5))

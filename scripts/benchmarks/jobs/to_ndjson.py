@@ -4,7 +4,7 @@ from ..bench import PEERS, Bench, python_peer
 from ..measure import Contender
 from ..pipelines import Landing, to_ndjson
 from ..report import print_memory
-from ..resident import JVM_WARM_UP_ROUNDS, Resident, connect_worker
+from ..resident import Resident, connect_worker
 from ..rows import check_same, digest, stored_rows
 from ..workload import Workload
 
@@ -29,7 +29,7 @@ def run(bench: Bench) -> None:
         peer.take()
         found[peer.name] = digest(stored_rows(peer.directory))
     check_same(found)
-    connect.take(JVM_WARM_UP_ROUNDS)
+    connect.warm_up(bench.large)
 
     ours = Landing(bench, to_ndjson, Workload(bench.large)).entry()
     peers = python.entry(goal=11), connect.entry(goal=4.5), bench.entry(benthos, logs.records)

@@ -18,7 +18,7 @@ def python_consumer(bench: Bench, logs: Workload, way: str) -> Resident:
 
 
 def run(bench: Bench) -> None:
-    logs, many = Workload(bench.size), Workload(bench.large)
+    logs, many = Workload(2 * bench.size), Workload(bench.large)
     peers = [python_consumer(bench, logs, way) for way in ("rows", "columns")]
 
     sample = Contender("millrace", [Landing(bench, to_parquet, logs).command()], rows=parquet_rows)
