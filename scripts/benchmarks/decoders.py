@@ -25,11 +25,9 @@ def pb_decode(workload: Workload) -> Contender:
 
 def message_to_json(workload: Workload, goal: float | None = None) -> Contender:
     peer = python_peer("message_to_json", workload.descriptors)
-    return Contender("Python MessageToJson", [peer], workload.binary, goal=goal)
+    return Contender("MessageToJson", [peer], workload.binary, goal=goal)
 
 
 def dynamic_message(bench: Bench, workload: Workload, goal: float | None = None) -> Contender:
     peer = bench.cpp_peer("dynamic_message", "protobuf")
-    return Contender(
-        "C++ DynamicMessage", [[peer, workload.descriptors]], workload.binary, goal=goal
-    )
+    return Contender("DynamicMessage", [[peer, workload.descriptors]], workload.binary, goal=goal)

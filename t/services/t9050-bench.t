@@ -9,7 +9,7 @@ bench() {
 
 # spoil_field_edit SCRIPT...: from now on, the Nth field-edit's output goes through the Nth sed script.
 spoil_field_edit() {
-	cd "$(mktemp -d "$TRASH/test.XXXX")"
+	cd "$(mktemp -d "$TRASH/test.XXXX")" || return
 	mkdir spoiled
 	printf '%s\n' "$@" >spoiled/scripts
 	cat >spoiled/field-edit <<-END
@@ -22,7 +22,7 @@ spoil_field_edit() {
 	PATH=$PWD/spoiled:$PATH
 }
 
-change_one_value='2s/"is_subscriber":true/"is_subscriber":false/'
+export change_one_value='2s/"is_subscriber":true/"is_subscriber":false/'
 
 test_expect_success 'a filter that gives one other value gets no figure' '
 	spoil_field_edit "$change_one_value"

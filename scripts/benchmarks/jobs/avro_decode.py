@@ -65,5 +65,5 @@ def run(bench: Bench) -> None:
         "avro-decode",
         logs.records,
         Contender("avro-decode", [["avro-decode", "--schema", schema]], undecoded, printed_fields),
-        Contender("fastavro with orjson", [python_peer("avro_to_json", schema)], binary, goal=10),
+        Contender("fastavro, orjson", [python_peer("avro_to_json", schema)], binary, goal=10),
     )
