@@ -35,18 +35,26 @@ struct trial {
 	int wrong;
 };
 
-/* A lock shows only to other processes. */
-static pid_t promise(int fd)
+/* A lock shows only to other processes. Fork early: a fork, too, keeps lent pages as they are. */
+static pid_t start_reader(int fd)
 {
 	pid_t pid = fork();
 
 	if (!pid) {
+		raise(SIGSTOP);
 		pipe_promise_to_copy(fd);
 		raise(SIGSTOP);
 		_exit(0);
 	}
 	waitpid(pid, NULL, WUNTRACED);
 	return pid;
+}
+
+static void promise(struct trial *trial, pid_t reader)
+{
+	trial->promiser = reader;
+	if (reader > 0 && kill(reader, SIGCONT) == 0)
+		waitpid(reader, NULL, WUNTRACED);
 }
 
 static void withdraw(struct trial *trial)
@@ -63,7 +71,8 @@ static void begin(struct trial *trial, bool promises)
 		abort();
 	pipe_enlarge(trial->ends[1]);
 	trial->writer.fd = trial->ends[1];
-	trial->promiser = promises ? promise(trial->ends[0]) : 0;
+	if (promises)
+		promise(trial, start_reader(trial->ends[0]));
 	lendings = 0;
 }
 
@@ -166,12 +175,14 @@ int main(void)
 	ok(ends_well(&trial), "one that takes over the pipe and splices sees nothing change");
 
 	begin(&trial, true);
+	pid_t second = start_reader(trial.ends[0]);
+
 	pass(&trial, PIECES / 3, copy);
 	put(&trial);
 	withdraw(&trial);
 	while (trial.taken < trial.written)
 		keep(&trial);
-	trial.promiser = promise(trial.ends[0]);
+	promise(&trial, second);
 	pass(&trial, PIECES / 3, copy);
 	ok(ends_well(&trial), "nor does one that reads between two that have promised");
 
