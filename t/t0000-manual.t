@@ -4,8 +4,9 @@
 
 for source in "$ROOT"/cmd/*.c; do
 	tool=$(basename "$source" .c)
-	test_expect_success "$tool has --help, --version, and every option in its page" '
+	test_expect_success "$tool has --help, --version, a line in the tour, and every option in its page" '
 		$tool --version | test_grep "^$tool \(millrace\) [0-9]" -
+		sed -n "/^.Sh TOOLS/,/^.Sh CONV/p" "$ROOT/man/millrace.7" | test_grep "Xr $tool 1" -
 		$tool --help >help
 		test_grep "^example:" help
 		test_expect_code 2 $tool --no-such-option
