@@ -2,6 +2,7 @@
 
 import base64
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,8 @@ import orjson
 
 from ..bench import Bench
 from ..decoders import pb_decode_command
-from ..measure import Command, Contender
-from ..rows import parquet_rows, printed_fields
+from ..measure import Command, Contender, output_of
+from ..rows import printed_fields
 from ..tables import log_columns, schema_file
 from ..workload import PATH_TEMPLATE, Workload
 from .avro_decode import write_avro
@@ -62,6 +63,11 @@ def routed(bench: Bench, logs: Workload, *options: str) -> Path:
     return path
 
 
+def rows_without_nulls(directory: Path) -> Iterator[Any]:
+    """A schema file gives each object the columns of all types."""
+    return map(orjson.loads, output_of(["gcs-cat", directory / "bucket"]).splitlines())
+
+
 def run(bench: Bench) -> None:
     logs, one_type = Workload(4 * bench.size), Workload(4 * bench.size, members=1)
     compare_decoder(bench, logs.records, pb_decode_command(logs), logs.undecoded)
@@ -75,6 +81,8 @@ def run(bench: Bench) -> None:
     bench.compare(
         "gcs-put --format parquet",
         logs.records,
-        Contender("by shapes", [put], routed(bench, logs, "--typed"), parquet_rows),
-        Contender("by a schema file", [by_file], routed(bench, logs), parquet_rows, goal=GOAL),
+        Contender("by shapes", [put], routed(bench, logs, "--typed"), rows_without_nulls),
+        Contender(
+            "by a schema file", [by_file], routed(bench, logs), rows_without_nulls, goal=GOAL
+        ),
     )
