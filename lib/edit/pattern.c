@@ -165,16 +165,24 @@ static void take_leaves(struct pattern_walk *walk, struct node *node)
 				take_leaves(walk, child);
 }
 
+static bool has_name_within(const struct value *container, struct slice name)
+{
+	bool has_names = container->type == VALUE_OBJECT;
+
+	json_each_item(v, container)
+		if ((has_names && value_name_is(v++, name)) ||
+		    (v->type >= VALUE_ARRAY && has_name_within(v, name)))
+			return true;
+	return false;
+}
+
 /* False spares `**` the opening of what has no such name within it, which is most of a record. */
 HOT bool may_lead_to(const struct node *node, const struct step *step)
 {
-	if (node->is_open || node->column || node->is_unchanged || step->kind != STEP_NAME ||
-	    step->index >= 0)
-		return true;
-	for (const struct value *v = node->value + node->value->span; --v > node->value;)
-		if (v->type == VALUE_STRING && value_name_is(v, step->name))
-			return true;
-	return false;
+	if (!node_is_container(node))
+		return node->column || node->is_unchanged;
+	return node->is_open || node->column || step->kind != STEP_NAME || step->index >= 0 ||
+	       has_name_within(node->value, step->name);
 }
 
 static void walk_on(struct pattern_walk *walk, struct node *node, const struct step *step)

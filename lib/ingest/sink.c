@@ -119,10 +119,12 @@ static enum row_fate route(struct put_sink *sink, struct record *rec, bool dead,
 		return fate;
 	if (!has_joined(target) && (sink->failure = join(self, target, err)) != EXIT_DONE)
 		return ROW_FAILED;
-	if (targets->pattern && !lake_target_take_spelling(target, spelling, err)) {
+	if (spelling.data && !lake_target_take_spelling(target, spelling, err)) {
 		error_prefix(err, "%s", target->table.stored->name);
 		return ROW_REFUSED;
 	}
+	if (spelling.data)
+		lake_targets_remember(targets, spelling, target);
 	self->routed = target;
 	*claims = &target->claims;
 	return ROW_APPENDED;

@@ -6,7 +6,6 @@
 #include "sql/names.h"
 
 #define MAX_NAME_BYTES 255
-#define MAX_SPELLINGS 100000
 
 static struct lake_target *add_target(struct lake_targets *targets, const char *name,
 				      struct error *err)
@@ -80,22 +79,28 @@ enum row_fate lake_targets_find(struct lake_targets *targets, const struct recor
 {
 	struct buf name = {0};
 
-	*spelling = SLICE("");
+	*spelling = (struct slice){0};
 	if ((*target = targets->only))
 		return ROW_APPENDED;
 	if (!record_need_fields(rec, err) || !template_expand(targets->pattern, rec, spelling, err))
 		return ROW_REFUSED;
-	if ((*target = map_get(&targets->by_spelling, *spelling)))
+	if ((*target = map_get(&targets->by_spelling, *spelling))) {
+		*spelling = (struct slice){0};
 		return ROW_APPENDED;
+	}
 	enum row_fate fate = name_target(targets, *spelling, &name, err);
 
 	if (fate == ROW_APPENDED && !(*target = map_get(&targets->by_name, buf_slice(&name))) &&
 	    !(*target = add_target(targets, buf_str(&name), err)))
 		fate = ROW_FAILED;
-	if (fate == ROW_APPENDED && targets->by_spelling.count < MAX_SPELLINGS)
-		map_entry(&targets->by_spelling, *spelling)->value = *target;
 	buf_free(&name);
 	return fate;
+}
+
+void lake_targets_remember(struct lake_targets *targets, struct slice spelling,
+			   struct lake_target *target)
+{
+	map_entry(&targets->by_spelling, spelling)->value = target;
 }
 
 static void free_target(void *memory)

@@ -25,9 +25,16 @@ struct lake_targets {
 void lake_targets_open(struct lake_targets *targets, const char *template, char separator,
 		       enum time_unit time_unit);
 
-/* ROW_APPENDED if it has found one. `spelling` is the template's value, until the next call. */
+/*
+ * ROW_APPENDED if it has found one. `spelling` is the template's value, until the next call; its
+ * `data` is NULL if there is no template, or the value is remembered.
+ */
 enum row_fate lake_targets_find(struct lake_targets *targets, const struct record *rec,
 				struct lake_target **target, struct slice *spelling,
 				struct error *err);
+
+/* For a value that the target has taken. */
+void lake_targets_remember(struct lake_targets *targets, struct slice spelling,
+			   struct lake_target *target);
 
 void lake_targets_free(struct lake_targets *targets);

@@ -23,10 +23,11 @@ struct iceberg_value lake_value_in(struct slice entries, const struct parquet_sc
 	return plain.data ? iceberg_value_of_plain(&leaf->type, plain) : (struct iceberg_value){0};
 }
 
-bool lake_objects_add(struct lake_objects *objects, struct batch *batch,
-		      const struct lake_placing *placing, struct slice row, struct slice entries,
-		      struct error *err)
+static struct batch_object *object_for(struct lake_objects *objects, struct batch *batch,
+				       const struct lake_placing *placing, struct slice entries)
 {
+	if (!placing->spec->fields.count && objects->unpartitioned)
+		return objects->unpartitioned;
 	objects->tuple.len = 0;
 	for (size_t i = 0; i < placing->spec->fields.count; i++)
 		iceberg_partition_add(&objects->tuple, &placing->spec->fields.items[i],
@@ -37,7 +38,16 @@ bool lake_objects_add(struct lake_objects *objects, struct batch *batch,
 	if (!slot->value)
 		slot->value = batch_add_object(
 			batch, (struct slice){(const char *)name, sizeof(name)}, &objects->format);
-	struct batch_object *object = slot->value;
+	if (!placing->spec->fields.count)
+		objects->unpartitioned = slot->value;
+	return slot->value;
+}
+
+bool lake_objects_add(struct lake_objects *objects, struct batch *batch,
+		      const struct lake_placing *placing, struct slice row, struct slice entries,
+		      struct error *err)
+{
+	struct batch_object *object = object_for(objects, batch, placing, entries);
 
 	buf_add_slice(&object->held, row);
 	return batch_count_row(batch, object, err);
@@ -81,4 +91,5 @@ void lake_objects_free(struct lake_objects *objects)
 {
 	map_free(&objects->by_tuple, NULL);
 	buf_free(&objects->tuple);
+	objects->unpartitioned = NULL;
 }

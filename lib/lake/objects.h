@@ -16,7 +16,8 @@ struct lake_placing lake_placing_of(const struct iceberg_spec *spec,
 
 /* Empty when zeroed. `format` has to be complete only once the batch is sealed. */
 struct lake_objects {
-	struct map by_tuple; /* of batch_objects */
+	struct map by_tuple;		    /* of batch_objects */
+	struct batch_object *unpartitioned; /* the one for the empty tuple, or NULL */
 	struct object_format format;
 	struct buf tuple;
 };

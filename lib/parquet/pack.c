@@ -10,7 +10,7 @@
 #define MAX_ROW_BYTES ((size_t)256 << 20)
 
 struct parquet_packer {
-	struct pack_step *plan;
+	struct pack_plan plan;
 	struct buf *out;
 	size_t start;	 /* of the row in `out` */
 	const char *end; /* of its JSON */
@@ -60,7 +60,7 @@ void parquet_packer_free(struct parquet_packer *packer)
 		return;
 	parquet_schema_clear(&packer->schema);
 	binding_free(&packer->binding);
-	free(packer->plan);
+	free(packer->plan.root);
 	free(packer);
 }
 
@@ -238,12 +238,14 @@ static bool pack_struct(struct parquet_packer *packer, const struct pack_step *s
 	const struct pack_step *field = step->fields, *last = field + step->count;
 	const struct value *name = object + 1, *end = object + object->span;
 
-	if (!step->count && step != packer->plan)
+	if (!step->count && step != packer->plan.root)
 		put_entries(packer->out, step->node, rep, step->def);
 	for (; object->type == VALUE_OBJECT && name < end; name = value_next(name + 1)) {
 		if (name + 1 == skip)
 			continue;
-		if (field == last || !pack_step_is_named(field, name) || name[1].type == VALUE_NULL)
+		if (field == last ||
+		    !binding_is_spelt(name, (struct slice){field->name, field->name_len}) ||
+		    name[1].type == VALUE_NULL)
 			break;
 		if (!has_room(packer, field) || !pack_value(packer, field++, name + 1, rep))
 			return false;
@@ -259,15 +261,16 @@ bool parquet_pack(struct parquet_packer *packer, const struct value *object,
 {
 	size_t start = packer->start = out->len;
 
-	if (!packer->plan)
-		packer->plan = pack_plan_new(&packer->binding, &packer->schema.root);
+	if (!packer->plan.root)
+		packer->plan = pack_plan_of(&packer->binding, &packer->schema.root);
+	pack_plan_prefetch(packer->plan);
 	packer->out = out;
 	packer->end = object->text + object->len;
 	packer->err = err;
 	put32(out, 0);
 	if (number != NO_BLEND)
 		put32(out, number);
-	if (!pack_struct(packer, packer->plan, object, skip, 0)) {
+	if (!pack_struct(packer, packer->plan.root, object, skip, 0)) {
 		out->len = start;
 		return false;
 	}

@@ -73,11 +73,11 @@ static struct pack_step plan(struct plan_room *room, struct binding *binding,
 	return step;
 }
 
-struct pack_step *pack_plan_new(struct binding *binding, const struct parquet_node *root)
+struct pack_plan pack_plan_of(struct binding *binding, const struct parquet_node *root)
 {
 	size_t size = sizeof(struct pack_step) + size_below(binding, root);
 	struct pack_step *first = xmalloc(size);
 
 	*first = plan(&(struct plan_room){first + 1, (char *)first + size}, binding, root);
-	return first;
+	return (struct pack_plan){first, size};
 }

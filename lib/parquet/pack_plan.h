@@ -33,22 +33,17 @@ struct pack_step {
 	bool is_required;
 };
 
-/* The root's step, for the caller to free. Both must outlast it. */
-struct pack_step *pack_plan_new(struct binding *binding, const struct parquet_node *root);
+struct pack_plan {
+	struct pack_step *root; /* to be freed */
+	size_t size;
+};
 
-/* False if the name is spelled with an escape. */
-HOT bool pack_step_is_named(const struct pack_step *step, const struct value *name)
+/* Both must outlast it. */
+struct pack_plan pack_plan_of(struct binding *binding, const struct parquet_node *root);
+
+/* Asks for a small plan at once. If the type changes from row to row, each step would else wait. */
+static inline void pack_plan_prefetch(struct pack_plan plan)
 {
-	const char *text = name->text + 1;
-	size_t len = step->name_len;
-
-	if (name->len != len + 2 || name->escaped)
-		return false;
-	if (len < 8 || len > 24)
-		return memcmp(text, step->name, len) == 0;
-	size_t middle = len / 2 - 4, last = len - 8;
-
-	return !((load_word(text) ^ load_word(step->name)) |
-		 (load_word(text + middle) ^ load_word(step->name + middle)) |
-		 (load_word(text + last) ^ load_word(step->name + last)));
+	for (size_t at = 0; at < plan.size && plan.size <= 4096; at += 64)
+		__builtin_prefetch((const char *)plan.root + at);
 }

@@ -59,7 +59,8 @@ bool binding_find(struct binding *binding, const struct value *name, struct bind
 		  struct error *err);
 bool binding_settle_nulls(struct binding *binding, struct error *err);
 
-/* Private. Says no to an escape too. A call to memcmp would cost more than the comparison. */
+/* Whether a member has this name, without an escape. A call to memcmp would cost more than the
+ * comparison. */
 HOT bool binding_is_spelt(const struct value *member, struct slice name)
 {
 	const char *text = member->text + 1;

@@ -6,8 +6,10 @@
 #include <xxhash.h>
 
 #include "base/map.h"
+#include "base/word.h"
 #include "table/notation.h"
 
+#define RECENT_BITS 11
 #define SHAPES_MAX_BYTES ((size_t)256 << 20)
 /* A column, and what malloc takes for its name. */
 #define COLUMN_BYTES_HELD (sizeof(struct column) + 32)
@@ -28,7 +30,17 @@ size_t shapes_memory(void)
 
 struct shape *shape_named(struct slice name)
 {
-	return map_get(&shapes, name);
+	/* A name is a hash already. With many shapes, the map would miss the CPU's cache thrice. */
+	static struct shape *recent[1 << RECENT_BITS];
+
+	if (name.len != SHAPE_NAME_LEN)
+		return NULL;
+	struct shape **slot =
+		&recent[load_word(name.data) * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)];
+
+	if (!*slot || memcmp((*slot)->name, name.data, SHAPE_NAME_LEN) != 0)
+		*slot = map_get(&shapes, name);
+	return *slot;
 }
 
 static bool has_names_within(const struct column *parent, int64_t room)
