@@ -8,25 +8,7 @@
 
 #define MAX_DICTIONARY_BYTES ((size_t)1 << 20)
 #define SAMPLE_STEP 128
-
-/*
- * A column whose first values are nearly all different is not worth hashing to the end. Of values
- * that are drawn from K, the first S hold about S * S / 2K repeats; and a page of N gains only if K
- * is below 1.3 * N. Such a page has 25 repeats or more in this sample.
- */
-static size_t sample_size(size_t count)
-{
-	size_t size = SAMPLE_STEP;
-
-	while (size * size < 64 * count)
-		size += SAMPLE_STEP;
-	return size;
-}
-
-static bool is_too_varied(size_t sample, size_t distinct, size_t count)
-{
-	return 3 * count * (sample - distinct) < sample * sample;
-}
+#define PROBES 128
 
 /* A short value and zeros after it. It is hashed and compared without a branch on its length. */
 struct short_value {
@@ -102,20 +84,59 @@ static uint32_t add(struct chunk_dictionary *dictionary, struct dictionary_slot 
 	return dictionary->count - 1;
 }
 
-HOT uint32_t index_of(struct chunk_dictionary *dictionary, struct slice value)
+/* The value's slot, or the free one where it belongs. */
+HOT struct dictionary_slot *find(const struct chunk_dictionary *dictionary, uint32_t hash,
+				 struct slice value)
 {
-	uint32_t hash = hash_of(value);
-
 	for (size_t at = hash;; at++) {
 		struct dictionary_slot *slot =
 			&dictionary->slots[at & (dictionary->slot_count - 1)];
 
-		if (!slot->end)
-			return add(dictionary, slot, hash, value);
-		if (slot->hash == hash && slot->len == value.len &&
-		    is_same(dictionary->plain.data + slot->end - slot->len, value))
-			return slot->index;
+		if (!slot->end || (slot->hash == hash && slot->len == value.len &&
+				   is_same(dictionary->plain.data + slot->end - slot->len, value)))
+			return slot;
 	}
+}
+
+HOT uint32_t index_of(struct chunk_dictionary *dictionary, struct slice value)
+{
+	uint32_t hash = hash_of(value);
+	struct dictionary_slot *slot = find(dictionary, hash, value);
+
+	return slot->end ? slot->index : add(dictionary, slot, hash, value);
+}
+
+/*
+ * A column whose first values are nearly all different is not worth hashing to the end. A page of N
+ * values gains only if they are drawn from fewer than 1.5 * N. Then the first S of them hold
+ * S * S / 3N repeats or more, and this sample is large enough for 20.
+ */
+static size_t sample_size(size_t count)
+{
+	size_t size = SAMPLE_STEP;
+
+	while (size * size < 64 * count)
+		size += SAMPLE_STEP;
+	return size;
+}
+
+/* Values that take turns repeat only later, so some of the `rest` are looked for too. */
+static bool is_too_varied(const struct chunk_dictionary *dictionary, struct slice rest,
+			  size_t width, size_t sample, size_t count)
+{
+	size_t stride = (count - sample) / PROBES + 1, probes = 0, known = 0;
+	struct slice value;
+
+	if (3 * count * (sample - dictionary->count) >= sample * sample)
+		return false;
+	for (size_t wait = 0; take_whole_plain(&rest, width, &value);) {
+		if (wait--)
+			continue;
+		known += find(dictionary, hash_of(value), value)->end != 0;
+		probes++;
+		wait = stride - 1;
+	}
+	return 3 * count * known <= 2 * sample * probes;
 }
 
 static bool index_all(struct chunk_dictionary *dictionary, struct slice values, size_t width,
@@ -128,7 +149,7 @@ static bool index_all(struct chunk_dictionary *dictionary, struct slice values, 
 		grow(dictionary);
 	for (size_t i = 0; take_whole_plain(&values, width, &value); i++) {
 		if (dictionary->plain.len + value.len > MAX_DICTIONARY_BYTES ||
-		    (i == sample && is_too_varied(sample, dictionary->count, count)))
+		    (i == sample && is_too_varied(dictionary, values, width, sample, count)))
 			return false;
 		indices[i] = index_of(dictionary, value);
 	}

@@ -217,6 +217,12 @@ static void put_number(struct buf *values, uint64_t choice)
 	buf_add(values, &choice, sizeof(choice));
 }
 
+static void put_in_turn(struct buf *values, uint64_t unused)
+{
+	(void)unused;
+	put_number(values, values->len / 8 % 3000);
+}
+
 /* 1 if the indices are those of a plain map, 0 if not, and -1 if there is no dictionary. */
 static int index_page(void (*put)(struct buf *, uint64_t), size_t width, uint64_t kinds)
 {
@@ -253,7 +259,8 @@ int main(void)
 	ok(order_matches_binding(BIND_SHAPE) && order_matches_binding(BIND_DROP_UNKNOWN),
 	   "members that are out of order, absent, null, unknown or twice go as a binding has it");
 	ok(index_page(put_similar, 0, 2025) == 1, "a dictionary tells values apart as a map does");
-	ok(index_page(put_number, 8, 8000) == 1 && index_page(put_number, 8, 1000000) == -1,
+	ok(index_page(put_number, 8, 8000) == 1 && index_page(put_in_turn, 8, 1) == 1 &&
+		   index_page(put_number, 8, 1000000) == -1,
 	   "values get a dictionary if they repeat enough, however seldom at first");
 	cell_converter_free(&converter);
 	scanner_free(&scanner);
