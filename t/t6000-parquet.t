@@ -146,6 +146,27 @@ test_expect_success 'they cover every page of a column' '
 	states INT64 "null, -1, range(70000), null, 0" "-1 69999 2"
 '
 
+put_texts() {
+	put '[{"name":"a","type":"STRING"},{"name":"b","type":"STRING"}]' "$@"
+}
+
+test_expect_success 'a row group ends at 32 MiB, and a large file comes back whole' '
+	printf "{\"a\":\"%050000d\",\"b\":\"%050000d\"}\n" $(seq 800) >large
+	put_texts --compress none <large
+	"$PYTHON" "$T/oracles/parquet_statistics.py" out/*.parquet | wc -l | test_lines 4
+	gcs-cat out | cmp - large
+'
+
+test_expect_success 'no file is stored if its first columns found no room in TMPDIR' '
+	jq -nc "{a: (\"a\" * 3000000), b: \"b\"}" | put_texts
+	mv out/*.parquet 0.parquet
+	cp 0.parquet out
+	mv 0.parquet out/1.parquet
+	(trap "" XFSZ && ulimit -f 5000 && test_expect_code 1 gcs-compact --older-than 0s --compress none out 2>stderr)
+	test_grep "temporary file.*TMPDIR" stderr
+	ls out/*.parquet | test_lines out/0.parquet out/1.parquet
+'
+
 test_expect_success 'a changed value is an error, and so is a changed footer' '
 	echo "{\"colour\":\"green\"}" | put "[{\"name\":\"colour\",\"type\":\"STRING\"}]" --compress none
 	LC_ALL=C sed "0,/green/s//brown/" out/*.parquet >value.parquet

@@ -32,7 +32,6 @@ struct spool {
 	/* The thread's own, until it fails or ends. */
 	struct error err;
 	int live_encoders;
-	LIST(struct scratch_piece) unwritten;
 
 	struct scratch scratch; /* the encoders go on with it after the thread has ended */
 };
@@ -46,8 +45,8 @@ struct spool *spool_new(void)
 	 * back to the kernel, and is faulted in again.
 	 */
 	mallopt(M_ARENA_MAX, 1);
-	mallopt(M_MMAP_THRESHOLD, 8 * MIB);
-	mallopt(M_TRIM_THRESHOLD, 64 * MIB);
+	mallopt(M_MMAP_THRESHOLD, 4 * MIB);
+	mallopt(M_TRIM_THRESHOLD, 32 * MIB);
 	pthread_mutex_init(&spool->lock, NULL);
 	pthread_cond_init(&spool->changed, NULL);
 	return spool;
@@ -72,29 +71,18 @@ bool spool_encode(const struct spool *spool, struct spooled *object, struct erro
 	return done;
 }
 
-static bool write_out(struct spool *spool)
-{
-	size_t count = spool->unwritten.count;
-
-	spool->unwritten.count = 0;
-	return !count ||
-	       scratch_add_all(&spool->scratch, spool->unwritten.items, count, &spool->err);
-}
-
-/* `rows` must last until write_out. */
 static bool put_away(struct spool *spool, struct spooled *object, struct slice rows)
 {
 	if (!object->encoder && rows.len >= LARGE_CHUNK_BYTES &&
 	    spool->live_encoders < live_encoder_limit(object->format)) {
 		spool->live_encoders++;
 		object->encoder = object_encoder_new(object->format, &spool->scratch);
-		if (!write_out(spool) || !spool_encode(spool, object, &spool->err))
+		if (!spool_encode(spool, object, &spool->err))
 			return false;
 	}
 	if (object->encoder)
 		return body_send(body_of(rows), object_encoder_input(object->encoder), &spool->err);
-	LIST_PUSH(&spool->unwritten, (struct scratch_piece){&object->rows, rows});
-	return true;
+	return scratch_add(&spool->scratch, &object->rows, rows, &spool->err);
 }
 
 /* Returns no chunks once the spool is closed and empty. */
@@ -125,10 +113,8 @@ static void *work(void *argument)
 			struct chunk *chunk = &taken.items[i];
 
 			failed = failed || !put_away(spool, chunk->object, buf_slice(&chunk->rows));
+			buf_free(&chunk->rows);
 		}
-		failed = failed || !write_out(spool);
-		for (size_t i = 0; i < taken.count; i++)
-			buf_free(&taken.items[i].rows);
 		free(taken.items);
 	}
 	return NULL;
@@ -181,7 +167,6 @@ void spool_free(struct spool *spool)
 	scratch_close(&spool->scratch);
 	pthread_cond_destroy(&spool->changed);
 	pthread_mutex_destroy(&spool->lock);
-	free(spool->unwritten.items);
 	free(spool);
 }
 

@@ -21,15 +21,6 @@ struct scratch_extents {
 bool scratch_add(struct scratch *scratch, struct scratch_extents *extents, struct slice bytes,
 		 struct error *err);
 
-struct scratch_piece {
-	struct scratch_extents *extents;
-	struct slice bytes;
-};
-
-/* The same for several in one write, which the kernel keeps in larger pages and so for less. */
-bool scratch_add_all(struct scratch *scratch, const struct scratch_piece *pieces, size_t count,
-		     struct error *err);
-
 /* Good until the extents grow or are freed. */
 struct body scratch_body(const struct scratch *scratch, const struct scratch_extents *extents);
 

@@ -60,6 +60,7 @@ static void write_page(struct chunk_writer *chunk, enum page_type type,
 	thrift_end(&page);
 	thrift_end(&header);
 	chunk->plain_size += (int64_t)(out->len - start + plain.len);
+	encoder->held += encoder->compressed.len;
 	buf_add_slice(out, buf_slice(&encoder->compressed));
 }
 

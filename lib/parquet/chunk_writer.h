@@ -13,6 +13,7 @@
 struct page_encoder {
 	enum page_codec codec;
 	size_t max_entries; /* of a page */
+	size_t held;	    /* the bytes of closed pages */
 	struct page_compressor compressor;
 	struct buf plain, compressed, indices;
 };

@@ -24,6 +24,8 @@ struct parquet_writer {
 	size_t group_count;
 	struct buf groups;  /* their part of the footer */
 	struct buf cut_row; /* the start of a packed row whose end is still to come */
+	void (*relieve)(void *context);
+	void *context;
 };
 
 /* Counts rows that were added to the chunks, and ends the row group if it is full. */

@@ -5,6 +5,8 @@
 #include "parquet/seal.h"
 
 #define GROUP_MAX_BYTES ((int64_t)96 << 20)
+/* Once compressed, which is what it takes in memory. */
+#define GROUP_MAX_HELD_BYTES ((size_t)32 << 20)
 #define GROUP_MAX_ROWS ((int64_t)1 << 20)
 /* Of all open pages together. Every leaf has one, even a leaf that few rows have a value for. */
 #define OPEN_MAX_ENTRIES ((size_t)8 << 20)
@@ -29,6 +31,13 @@ struct parquet_writer *parquet_writer_new(const struct parquet_schema *schema,
 	for (size_t i = 0; i < schema->leaves.count; i++)
 		chunk_writer_init(&writer->chunks[i], &schema->leaves.items[i], &writer->encoder);
 	return writer;
+}
+
+void parquet_writer_relieve_by(struct parquet_writer *writer, void (*relieve)(void *context),
+			       void *context)
+{
+	writer->relieve = relieve;
+	writer->context = context;
 }
 
 static bool is_identity(struct leaf_routes routes, const struct parquet_schema *from,
@@ -96,6 +105,8 @@ static void close_group(struct parquet_writer *writer, struct buf *out)
 		plain_size +=
 			chunk_finish(&writer->chunks[i], writer->offset + size, out, group.buf);
 		size += (int64_t)(out->len - start);
+		if (writer->relieve)
+			writer->relieve(writer->context);
 	}
 	thrift_put_i64(&group, GROUP_PLAIN_SIZE, plain_size);
 	thrift_put_i64(&group, GROUP_ROWS, writer->group_rows);
@@ -106,6 +117,7 @@ static void close_group(struct parquet_writer *writer, struct buf *out)
 	writer->offset += size;
 	writer->rows += writer->group_rows;
 	writer->group_rows = writer->group_bytes = 0;
+	writer->encoder.held = 0;
 }
 
 void parquet_writer_count_rows(struct parquet_writer *writer, int64_t rows, int64_t bytes,
@@ -113,7 +125,8 @@ void parquet_writer_count_rows(struct parquet_writer *writer, int64_t rows, int6
 {
 	writer->group_rows += rows;
 	writer->group_bytes += bytes;
-	if (writer->group_rows >= GROUP_MAX_ROWS || writer->group_bytes >= GROUP_MAX_BYTES)
+	if (writer->group_rows >= GROUP_MAX_ROWS || writer->group_bytes >= GROUP_MAX_BYTES ||
+	    writer->encoder.held >= GROUP_MAX_HELD_BYTES)
 		close_group(writer, out);
 }
 

@@ -16,6 +16,10 @@ enum parquet_compression { PARQUET_ZSTD, PARQUET_SNAPPY, PARQUET_GZIP, PARQUET_U
 struct parquet_writer *parquet_writer_new(const struct parquet_schema *schema,
 					  enum parquet_compression compression);
 
+/* Has `relieve` called after each column of a row group, so that `out` need never hold it all. */
+void parquet_writer_relieve_by(struct parquet_writer *writer, void (*relieve)(void *context),
+			       void *context);
+
 /* Takes the bytes that parquet_pack made, cut anywhere. */
 void parquet_writer_add(struct parquet_writer *writer, struct slice packed, struct buf *out);
 
