@@ -3,15 +3,15 @@
 #include "compact/owner.h"
 #include "compact/purge.h"
 #include "dlq/replay.h"
+#include "ingest/replayed.h"
 
 static struct replay replay;
-static struct replays replays;
 static struct inlet inlet = {.visit = replay_letter, .context = &replay};
 static struct stream_options input;
 static struct kafka_options kafka;
-static enum auth_mode auth;
+static struct catalog_options catalog;
 static struct read_range range;
-static struct strings patterns;
+static struct strings patterns, tables;
 static const char *into, *stored_in;
 static bool unreplayed, purge, dry_run;
 
@@ -20,11 +20,12 @@ static const struct option_spec option_specs[] = {
 	OPT_EACH(0, "message", "REGEX", &patterns, "only those whose message matches"),
 	OPT_FLAG(0, "summary", &replay.summarize, "count the letters by cause instead"),
 	OPT_FLAG(0, "show", &replay.keep_error, "print them as they are, with their errors"),
-	OPT_FLAG(0, "unreplayed", &unreplayed, "only those that gcs-put has not stored yet"),
+	OPT_FLAG(0, "unreplayed", &unreplayed, "only those that the sink has not stored yet"),
 	OPT_FLAG(0, "purge", &purge, "delete those that it has stored instead"),
 	OPT_FLAG('n', "dry-run", &dry_run, "say what --purge would do, and change nothing"),
 	OPT_TEXT(0, "stored-in", "DEST", &stored_in,
 		 "where replays go, if the letters are elsewhere"),
+	OPT_EACH(0, "table", "TABLE", &tables, "or the table of iceberg-put, or its template"),
 	OPT_FLAG(0, "raw", &replay.refetch.raw, "fetch messages as kconsume --raw does"),
 	OPT_FLAG(0, "allow-expired", &replay.refetch.allow_expired,
 		 "pass over those that Kafka no longer has"),
@@ -32,7 +33,7 @@ static const struct option_spec option_specs[] = {
 		   "kafka: start at a time, or so long ago"),
 	OPT_TEXT(0, "into", "COMMAND", &into, "pubsub: replay into COMMAND, then acknowledge"),
 	KAFKA_OPTIONS(&kafka),
-	AUTH_OPTION(&auth),
+	CATALOG_OPTIONS(&catalog),
 	STATS_OPTIONS(&input.stats),
 	OPT_END,
 };
@@ -93,36 +94,44 @@ static void check_ledger_options(const char *place)
 		die_usage("--purge takes all letters that have been replayed, and prints none");
 	if (dry_run && !purge)
 		die_usage("--dry-run goes with --purge");
-	if (stored_in && !purge && !unreplayed)
-		die_usage("--stored-in goes with --unreplayed or --purge");
-	if (unreplayed && !is_store && !stored_in)
-		die_usage("--unreplayed needs --stored-in DEST, the destination of the replays");
+	if ((stored_in || tables.count) && !purge && !unreplayed)
+		die_usage("%s goes with --unreplayed or --purge",
+			  stored_in ? "--stored-in" : "--table");
+	if (tables.count ? stored_in : catalog.url)
+		die_usage("--catalog goes with --table, and --table not with --stored-in");
+	if (unreplayed && !is_store && !stored_in && !tables.count)
+		die_usage(
+			"--unreplayed needs --stored-in DEST, the destination of the replays, or --table");
 }
 
-static struct destination *open_ledger(const char *url)
+static struct replays *open_replays(const char *url)
 {
 	static struct destination dest;
+	static struct replays replays = {.dest = &dest};
 	struct error err;
 
-	dest = destination_open(url, auth, DEFAULT_JOBS);
+	if (tables.count)
+		return lake_replays_open(&catalog, tables);
+	dest = destination_open(url, catalog.auth, DEFAULT_JOBS);
 	if (!destination_load(&dest, &err))
 		die("%s", err.message);
 	if (!dest.ledger.serial)
-		die("%s has no ledger to tell what has been replayed; --stored-in names the destination of the replays",
+		die("%s has no ledger to tell what has been replayed; --stored-in names the destination of the replays, and --table that of iceberg-put",
 		    dest.store->url);
-	return &dest;
+	return &replays;
 }
 
-static enum exit_status run_purge(const char *place, struct destination *replayed_into)
+static enum exit_status run_purge(const char *place, struct replays *replays)
 {
-	struct destination dest = destination_open(place, auth, DEFAULT_JOBS);
+	struct destination dest = destination_open(place, catalog.auth, DEFAULT_JOBS);
 	struct error err;
 
 	stats_start(&input.stats);
 	if (!destination_load(&dest, &err) ||
-	    !compact_check_owners(dest.store, dest.ledger.serial, &(struct under){0}, auth, &err))
+	    !compact_check_owners(dest.store, dest.ledger.serial, &(struct under){0}, catalog.auth,
+				  &err))
 		die("%s", err.message);
-	enum exit_status status = purge_run(&dest, replayed_into, dry_run, &err);
+	enum exit_status status = purge_run(&dest, replays, dry_run, &err);
 
 	if (status == EXIT_DONE)
 		stats_success();
@@ -140,18 +149,18 @@ static enum exit_status read_letters(const char *place, struct stream *stream)
 	bool ok;
 
 	if (subscription) {
-		struct subscriber *subscriber = subscriber_open(subscription, auth, &err);
+		struct subscriber *subscriber = subscriber_open(subscription, catalog.auth, &err);
 
 		if (!subscriber)
 			die("%s", err.message);
 		return replay_subscription(&replay, &inlet, subscriber, into);
 	}
 	if (topic)
-		ok = inlet_read_kafka(&inlet, topic, &kafka, auth, range, &err);
+		ok = inlet_read_kafka(&inlet, topic, &kafka, catalog.auth, range, &err);
 	else if (strcmp(place, "-") == 0)
 		ok = inlet_read_stream(&inlet, stream, &err);
 	else
-		ok = inlet_read_store(&inlet, place, auth, &err);
+		ok = inlet_read_store(&inlet, place, catalog.auth, &err);
 	ok = ok && replay_finish(&replay, &err);
 	if (!ok)
 		report("%s", err.message);
@@ -169,12 +178,11 @@ int main(int argc, char **argv)
 	check_options(place);
 	check_ledger_options(place);
 	if (purge || unreplayed)
-		replays.dest = open_ledger(stored_in ? stored_in : place);
+		replay.done = open_replays(stored_in ? stored_in : place);
 	if (purge)
-		return run_purge(place, replays.dest);
-	replay.done = unreplayed ? &replays : NULL;
+		return run_purge(place, replay.done);
 	replay.refetch.kafka = &kafka;
-	replay.refetch.auth = auth;
+	replay.refetch.auth = catalog.auth;
 
 	struct stream *stream = stream_open(&input);
 	enum exit_status status = read_letters(place, stream);

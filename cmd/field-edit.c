@@ -32,6 +32,7 @@ static const struct option_spec option_specs[] = {
 	EDIT("fit-names", NULL, "make every name one that BigQuery takes"),
 	EDIT("key", "COLUMN,...", "make these columns the key of the shape"),
 	EDIT("jq", "PROGRAM", "run jq on the fields, with _pipe in $_pipe"),
+	EDIT("table", "NAME", "apply the edits that follow only to this _pipe.table"),
 	OPT_CUSTOM('f', "edits", "FILE", note_edit, NULL, "read edits from FILE, one a line"),
 	OPT_TEXT(0, "secret-file", "FILE", &secret_file, "its bytes are the key of --hash"),
 	OPT_TEXT(0, "tz", "ZONE", &zone, "of times that name none (UTC)"),
@@ -94,7 +95,7 @@ int main(int argc, char **argv)
 		read_secret();
 	for (size_t i = 0; i < names.count; i++)
 		add_edits(editor, names.items[i], arguments.items[i]);
-	if (editor_is_empty(editor))
-		die_usage("an edit is needed, such as --drop FIELD");
+	if (editor_lacks_edit(editor))
+		die_usage("an edit is needed, such as --drop FIELD, also after --table");
 	return edit_run(&stream, editor);
 }

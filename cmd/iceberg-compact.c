@@ -88,7 +88,10 @@ static void mention_unswept(struct strings tables, const struct upsert_swept *sw
 		if (strcmp(swept[i].snapshot.text, newest) > 0)
 			newest = swept[i].snapshot.text;
 	for (size_t i = 0; i < tables.count; i++)
-		if (strcmp(swept[i].snapshot.text, newest) != 0)
+		if (swept[i].is_no_mirror)
+			report("%s: no changes have been applied to it, so there is nothing to sweep",
+			       tables.items[i]);
+		else if (strcmp(swept[i].snapshot.text, newest) != 0)
 			report("%s: not swept by the latest snapshot; if that took in this table, wait for "
 			       "its end or, if the source's table is empty, TRUNCATE it there",
 			       tables.items[i]);

@@ -22,6 +22,7 @@ adds_up() {
 	*--keep-file\ * | *--proto-path\ * | *--import\ * | klag\ --group\ *) ;;
 	gcs-compact\ --under\ * | *-compact\ --values\ * | dlq-retry\ --message\ *) ;;
 	field-edit\ --where\ * | field-edit\ --explode\ * | field-edit\ --jq\ * | field-edit\ --edits\ *) ;;
+	field-edit\ --table\ * | dlq-retry\ --table\ *) ;;
 	klag\ --topic\ * | kgroup\ --topic\ * | kconsume\ --topic\ * | kconsume\ --key\ * | kmock\ --topic\ *) ;;
 	*) false ;;
 	esac

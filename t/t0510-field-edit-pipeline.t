@@ -243,4 +243,14 @@ test_expect_success 'in a replay too, where only a second letter of the same par
 	gcs-cat again | jq -c .n | test_lines "[0,1]" "[2,3]"
 '
 
+test_expect_success '--table aims the edits after it at one table, though another has the same shape' '
+	printf "{\"_pipe\":{\"table\":\"%s\"},\"v\":1,\"w\":2}\n" a b c a | json-decode --typed >tables
+	field-edit --drop w --table a --rename v=x --table b --where "v = 0" tables | json-decode --repeat-columns |
+		jq -c "[del(._pipe), (._pipe.columns | keys[])]" | test_lines "[{\"x\":1},\"x\"]" "[{\"v\":1},\"v\"]" "[{\"x\":1},\"x\"]"
+	test_expect_code 1 field-edit --strict --table A --drop v tables >held 2>err
+	test_grep "--table A never matched" err
+	test_lines <held
+	test_expect_code 2 field-edit --drop v --table a tables
+'
+
 test_done

@@ -191,6 +191,8 @@ test_expect_success 'changes without a key are a log, and so are any with --appe
 	test_grep "no key" err
 	event public.k t 3 {} "" | cdc-unwrap --typed | put keyless
 	show keyless | jq -r ._op | test_lines upsert delete truncate
+	{ event public.k t 1 {} "" && event public.k c 2 "{\"v\":1}" ""; } | cdc-unwrap --typed | put --stats emptied 2>err
+	test_grep " 2 in .*, 1 out .*, 1 dropped" err
 	changes "u 1 {id: 1}" "u 2 {id: 1}" | field-edit --key id | put --no-ledger --append log
 	changes "u 3 {id: 1}" | field-edit --key id | refused "give --append" log
 	dlq-retry letters | put --no-ledger --append log
@@ -241,6 +243,72 @@ test_expect_success 'and so does that for a key of another type' '
 	mirrored guarded "select(.id == 4).v" | test_lines 5
 '
 
+# priced OP LSN ID TYPE VALUE: the same event for the tables a and b, but only a's type changes.
+priced() {
+	event public.a "$1" "$2" "{\"id\":$3,\"price:$4\":$5}"
+	event public.b "$1" "$2" "{\"id\":$3,\"price:10.2\":1}"
+}
+
+test_expect_success 'past a widening that Iceberg lacks, deletes and the values that fit still apply' '
+	for id in 1 2 3 4; do priced c $id $id 10.2 1.5; done | cdc-unwrap --typed | put "widened/{_pipe.table}"
+	{
+		priced u 5 1 16.4 123456789012.25
+		priced u 6 2 16.4 2.125
+		priced d 7 3 string "\"\""
+		priced u 8 5 50.2 7.75
+		priced u 9 4 50.2 "\"$(printf %039d 0 | tr 0 9)\""
+	} | cdc-unwrap --typed | put --dead too-wide "widened/{_pipe.table}"
+	mirrored widened/public_a "[.id, (.price | tonumber)]" | test_lines "[1,123456789012.25]" "[2,1.5]" "[4,1.5]" "[5,7.75]"
+	dlq-retry too-wide | jq .id | test_lines 2 4
+	changes "u 1 {id: range(3), v: 1}" | put --no-ledger --key id filled
+	changes "d 2 {id: 0, v: \"text\", V2: [1]}" | put --no-ledger filled
+	changes "d 2 {id: 1, unknown: 1}" | jq -c "del(._pipe)" | put --no-ledger filled
+	mirrored filled .id | test_lines 2
+'
+
+test_expect_success 'the advice for the others edits that table alone' '
+	dlq-retry --show too-wide | jq -r ._pipe.error.message | head -n 1 | tee message |
+		sed -E "s/.*; put (.*) before the sink/\1/" >edit
+	test_grep "2.125.* is no decimal.14,2., and column price is decimal.10,2. in the table and decimal.16,4" message
+	priced u 10 6 10.2 0.25 | cdc-unwrap --typed | sh edit | put "widened/{_pipe.table}"
+	dlq-retry too-wide | sed -n 1p | sh edit | put "widened/{_pipe.table}"
+	mirrored widened/public_a "select(.price_decimal) | [.id, .price, (.price_decimal | tonumber)]" |
+		test_lines "[2,null,2.125]" "[6,null,0.25]"
+	columns_of widened/public_b | grep price | test_lines "price decimal(10, 2)"
+'
+
+test_expect_success 'it covers every widened column of the change, since any may be the one that does not fit' '
+	changes "u 1 {id: 1, a: 1, b: [1], c: 1}" | put --no-ledger --key id twice
+	changes "u 2 {id: 1, a: 2, b: [2.5], c: 2}" | field-edit --cast "a,c=decimal(30,0)" --cast "b.*=decimal(9,1)" | refused "field b" twice
+	dlq-retry letters | sh -c "$(sed -E "s/.*; put (.*) before the sink/\1/" message)" | put --no-ledger twice
+	mirrored twice "[.a_decimal, .b_decimal[], .c_decimal | tonumber]" | test_lines "[2,2.5,2]"
+'
+
+test_expect_success 'dlq-retry knows which letters the tables have stored, and purges those' '
+	for table in "widened/{_pipe.table}" widened/public_a; do
+		dlq-retry --unreplayed --table "$table" too-wide | jq .id | test_lines 4
+	done
+	dlq-retry --unreplayed --table "elsewhere/{_pipe.table}" --table widened/public_b too-wide | jq .id | test_lines 2 4
+	test_expect_code 1 dlq-retry --purge --table widened/misspelt too-wide
+	test_expect_code 1 dlq-retry --purge too-wide 2>err
+	test_grep "--table that of iceberg-put" err
+	dlq-retry --purge --table "widened/{_pipe.table}" too-wide
+	dlq-retry too-wide | jq .id | test_lines 4
+'
+
+test_expect_success 'so it does in a catalog, until a rollback undoes the replay' '
+	use_catalog_standin
+	numbers 0 0 | put logs.n
+	numbers 1 1 ".n = \"1\"" | put --dead cataloged logs.n
+	dlq-retry cataloged | field-edit --cast n=int64 | put logs.n
+	dlq-retry --unreplayed "${catalog[@]}" --table logs.n cataloged | test_lines
+	catalog=()
+	numbers 0 0 | put undone
+	dlq-retry cataloged | field-edit --cast n=int64 | put undone
+	edit_metadata undone "head(0)"
+	dlq-retry --unreplayed --table undone cataloged | jq -r .n | test_lines 1
+'
+
 test_expect_success 'changes without a shape need a key, and a table or --schema' '
 	echo "[{\"name\":\"id\",\"type\":\"INT64\"},{\"name\":\"v\",\"type\":\"INT64\",\"mode\":\"REQUIRED\"}]" >schema.json
 	changes "u 1 {id: (1, 2), v: 1}" "d 2 {id: 1}" | jq -c "del(._pipe)" >untyped
@@ -279,6 +347,20 @@ test_expect_success 'a writer gives way to one that has made the table with anot
 	apply rival "u 2 {id: 1, v: 2}"
 	finish 75
 	mirrored rival .v | test_lines 2
+'
+
+test_expect_success 'and to one that has renamed a column, whose values it would lose' '
+	apply moved "u 1 {id: 1, v: 1}"
+	start_put --no-ledger moved
+	changes "u 2 {id: 1, v: 2}" | feed
+	edit_metadata moved "m[\"schemas\"][-1][\"fields\"][1][\"name\"] = \"w\"; add()"
+	finish 75
+	mirrored moved .w | test_lines 1
+'
+
+test_expect_success 'a table that is no mirror has nothing to sweep' '
+	iceberg-compact --sweep keyless 2>err | jq .swept | test_lines 0
+	test_lines "iceberg-compact: keyless: no changes have been applied to it, so there is nothing to sweep" <err
 '
 
 test_expect_success 'a sweep ends the rows that the last snapshot lacked' '

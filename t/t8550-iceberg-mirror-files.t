@@ -95,6 +95,14 @@ test_expect_success 'an index that is damaged anywhere is made again' '
 	mirrored sound .v | test_lines 2 2 2
 '
 
+test_expect_success 'the index of one key does not serve another' '
+	changes "u 2 {id: (1, 2), v: 7} | .v += .id" | put --no-ledger --key v rekeyed
+	changes "u 1 {id: 1, v: 8}" | put --no-ledger --index by-key rekeyed
+	edit_metadata rekeyed "del m[\"properties\"][\"millrace.mirror\"]"
+	with="--index by-key" apply rekeyed "u 3 {id: 1, v: 0}"
+	mirrored rekeyed .v | test_lines 0 9
+'
+
 test_expect_success 'without a place for it, none is left in TMPDIR' '
 	mkdir tmp
 	TMPDIR=$PWD/tmp apply share "u 8 {id: 50}"

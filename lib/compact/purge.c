@@ -8,7 +8,7 @@
 #include "source/source.h"
 
 struct purge {
-	struct replays replays;
+	struct replays *replays;
 	bool may_drop;
 	struct record letter;
 	struct buf source;
@@ -43,10 +43,10 @@ static bool judge(void *context, const struct sieve_row *row, enum sieve_verdict
 	if (!record_parse(letter, row->line->text, err) ||
 	    !source_place_letter(letter, row->line, err) ||
 	    (stub_position(letter, &position, &purge->source) &&
-	     !replays_have(&purge->replays, &position, &replayed, err)))
+	     !replays_have(purge->replays, letter, &position, &replayed, err)))
 		return false;
 	if (replayed && !purge->may_drop) {
-		purge->may_drop = announce(purge->replays.dest, err);
+		purge->may_drop = announce(purge->replays->dest, err);
 		return purge->may_drop && judge(purge, row, verdict, err);
 	}
 	if (replayed)
@@ -54,10 +54,10 @@ static bool judge(void *context, const struct sieve_row *row, enum sieve_verdict
 	return true;
 }
 
-enum exit_status purge_run(struct destination *dest, struct destination *replayed_into,
-			   bool dry_run, struct error *err)
+enum exit_status purge_run(struct destination *dest, struct replays *replays, bool dry_run,
+			   struct error *err)
 {
-	struct purge purge = {.replays.dest = replayed_into, .may_drop = dry_run};
+	struct purge purge = {replays, .may_drop = dry_run || replays->gather};
 	struct sieve sieve = {DROPS_REPLAYED, judge, .context = &purge};
 	struct sifting sifting = {.sieve = &sieve};
 	struct compact_options options = {.survey.target_bytes = 128 * MIB, .dry_run = dry_run};
@@ -69,7 +69,6 @@ enum exit_status purge_run(struct destination *dest, struct destination *replaye
 	report("%s %lld dead letters from %lld objects", dry_run ? "would purge" : "purged",
 	       (long long)sifting.rows_dropped, (long long)sifting.objects_changed);
 	under_free(&options.survey.under);
-	replays_free(&purge.replays);
 	record_free(&purge.letter);
 	buf_free(&purge.source);
 	if (status != EXIT_DONE || !sifting.objects_given_up)

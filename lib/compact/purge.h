@@ -1,11 +1,8 @@
 /* Deletes the dead letters that have been replayed. */
 #pragma once
 
-#include "ledger/destination.h"
+#include "ledger/replays.h"
 
-/*
- * Those of `dest`, by the loaded ledger of `replayed_into`. That may be the same place, but must be
- * another struct.
- */
-enum exit_status purge_run(struct destination *dest, struct destination *replayed_into,
-			   bool dry_run, struct error *err);
+/* Those of `dest`. The replays may be in the same place, but must have another struct. */
+enum exit_status purge_run(struct destination *dest, struct replays *replays, bool dry_run,
+			   struct error *err);

@@ -37,7 +37,7 @@ static bool is_done(struct replay *replay, const struct record *rec)
 	bool done = false;
 
 	if (replay->done && stub_position(rec, &position, &replay->source) &&
-	    !replays_have(replay->done, &position, &done, &err))
+	    !replays_have(replay->done, rec, &position, &done, &err))
 		die("%s", err.message);
 	replay->left_out_as_done += done;
 	return done;

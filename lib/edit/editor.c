@@ -26,7 +26,8 @@ struct reshaping {
 
 struct listed_edit {
 	struct edit edit;
-	char *label; /* for messages */
+	struct watched_path *table; /* that it is only for, or NULL */
+	char *label;		    /* for messages */
 	bool needs_fields, has_told_of_key;
 	LIST(struct reshaping) reshapings; /* by the shape's number */
 };
@@ -39,6 +40,7 @@ struct edit_result {
 struct editor {
 	const struct edit_settings *settings;
 	LIST(struct listed_edit) edits;
+	LIST(struct watched_path *) tables;
 	const struct record *rec;
 	LIST(struct edit_result) results;
 	bool are_parts, has_named_edit;
@@ -64,16 +66,33 @@ void editor_free(struct editor *editor)
 		free(listed->label);
 		edit_free(&listed->edit);
 	}
+	for (size_t i = 0; i < editor->tables.count; i++) {
+		watch_end(editor->tables.items[i]);
+		free((char *)editor->tables.items[i]->text);
+		free(editor->tables.items[i]);
+	}
+	free(editor->tables.items);
 	free(editor->edits.items);
 	free(editor->results.items);
 	buf_free(&editor->text);
 	free(editor);
 }
 
+static bool add_table(struct editor *editor, struct slice name, struct error *err)
+{
+	struct watched_path *table = NEW(struct watched_path);
+
+	*table = (struct watched_path){"table", .text = slice_dup(name)};
+	LIST_PUSH(&editor->tables, table);
+	return name.len || fail(err, "--table needs a name, as in _pipe.table");
+}
+
 bool editor_add(struct editor *editor, struct slice name, struct slice argument, struct error *err)
 {
-	size_t i = 0;
+	size_t i = 0, tables = editor->tables.count;
 
+	if (slice_is(name, "table"))
+		return add_table(editor, argument, err);
 	while (i < COUNT(kinds) && !slice_is(name, kinds[i]->name))
 		i++;
 	if (i == COUNT(kinds))
@@ -83,6 +102,7 @@ bool editor_add(struct editor *editor, struct slice name, struct slice argument,
 	bool is_shown = argument.len && kinds[i] != &edit_jq;
 	struct listed_edit listed = {
 		.edit = {kinds[i], .settings = editor->settings},
+		.table = tables ? editor->tables.items[tables - 1] : NULL,
 		.label = xformat(is_shown ? "--%s %.*s" : "--%s", kinds[i]->name,
 				 SLICE_ARG(argument)),
 	};
@@ -111,9 +131,12 @@ bool editor_add_lines(struct editor *editor, struct slice text, struct error *er
 	return true;
 }
 
-bool editor_is_empty(const struct editor *editor)
+bool editor_lacks_edit(const struct editor *editor)
 {
-	return !editor->edits.count;
+	size_t count = editor->edits.count, tables = editor->tables.count;
+
+	return !count ||
+	       (tables && editor->edits.items[count - 1].table != editor->tables.items[tables - 1]);
 }
 
 bool editor_makes_parts(const struct editor *editor)
@@ -237,6 +260,17 @@ static bool is_tombstone(const struct record *rec)
 	return value_is(record_pipe(rec, "value"), VALUE_NULL);
 }
 
+static bool is_of_table(const struct record *rec, struct watched_path *table)
+{
+	bool is_its = value_equals(record_pipe(rec, "table"), slice_of(table->text));
+
+	if (!table->has_matched)
+		watch_try(table);
+	if (is_its)
+		watch_hit(table);
+	return is_its;
+}
+
 static bool run_from(struct editor *editor, size_t number, struct tree *tree, struct error *err);
 
 static bool go_on(const struct onward *onward, struct tree *tree, struct error *err)
@@ -257,6 +291,8 @@ static bool run_from(struct editor *editor, size_t number, struct tree *tree, st
 		struct listed_edit *listed = &editor->edits.items[number];
 		struct edit *edit = &listed->edit;
 
+		if (listed->table && !is_of_table(editor->rec, listed->table))
+			continue;
 		if (!tree->root && listed->needs_fields) {
 			bool lacks_nothing = is_tombstone(editor->rec);
 

@@ -16,7 +16,8 @@ bool editor_add(struct editor *editor, struct slice name, struct slice argument,
 /* One edit a line. The error starts with the line's number. */
 bool editor_add_lines(struct editor *editor, struct slice text, struct error *err);
 
-bool editor_is_empty(const struct editor *editor);
+/* Whether it has none at all, or none after its last --table. */
+bool editor_lacks_edit(const struct editor *editor);
 bool editor_makes_parts(const struct editor *editor);
 
 /* The records that the edits have made of one. They last until the next. */

@@ -94,6 +94,46 @@ enum widening iceberg_follow(struct column *table, const struct column *declared
 	return widening;
 }
 
+static bool is_whole(const struct column *column)
+{
+	return column->type >= COLUMN_INT32 && column->type <= COLUMN_INT64;
+}
+
+static struct column nearest_number(const struct column *column, const struct column *known)
+{
+	struct decimal_size size = column_decimal_size(column);
+	int digits =
+		known->scale + (is_whole(column) ? UINT64_DIGITS : size.precision - size.scale);
+
+	if (is_whole(known))
+		return column_of(COLUMN_INT64);
+	if (digits < known->precision)
+		digits = known->precision;
+	return column_decimal_of(digits < DECIMAL_MAX_DIGITS ? digits : DECIMAL_MAX_DIGITS,
+				 known->scale);
+}
+
+void iceberg_narrow(struct column *declared, const struct column *table)
+{
+	for (size_t i = 0; i < declared->fields.count; i++) {
+		struct column *field = &declared->fields.items[i];
+		const struct column *known = known_field(table, field);
+
+		if (known && known->type == field->type && field->type >= COLUMN_RANGE)
+			iceberg_narrow(field, known);
+		else if (known && (is_whole(known) || known->type == COLUMN_DECIMAL) &&
+			 (is_whole(field) || field->type == COLUMN_DECIMAL ||
+			  field->type == COLUMN_BIG_DECIMAL) &&
+			 widen_check_stored(known, field, may_widen, &(struct error){0}) ==
+				 WIDEN_CONFLICT) {
+			bool required = field->required;
+
+			column_replace(field, nearest_number(field, known));
+			field->required = required;
+		}
+	}
+}
+
 bool iceberg_is_void(const struct column *column)
 {
 	return column_element(column)->type == COLUMN_NULL;

@@ -16,6 +16,12 @@ enum widening iceberg_follow(struct column *table, const struct column *declared
 			     struct error *err);
 
 /*
+ * Where `declared` has whole or decimal numbers that a stored column cannot be widened for, gives
+ * it the nearest type that it can be, which holds some of the values.
+ */
+void iceberg_narrow(struct column *declared, const struct column *table);
+
+/*
  * Java loads no table in which two columns have one path, or a column has the name of a partition
  * field, and most engines ignore case. Fails if a planned column would make it so.
  */

@@ -143,14 +143,20 @@ static enum row_fate add_change(struct put_sink *sink, struct changes *changes,
 	return fate;
 }
 
-static void keep_as_log(struct lake_target *target)
+static void keep_as_log(struct put_sink *sink, struct lake_target *target)
 {
+	int64_t truncates = target->changes.truncates;
+
 	if (!target->is_told_keyless && !column_named(&target->rows.planned, SLICE("_op")))
 		report("%s: its changes have no key, so each is kept as a row of its own",
 		       target->table.stored->name);
 	target->is_told_keyless = true;
 	/* They came before the log's first row. */
 	target->changes.truncates = 0;
+	sink->batch.rows -= truncates;
+	sink->tally.stored -= truncates;
+	sink->tally.dropped += truncates;
+	counters.records_dropped += truncates;
 }
 
 static enum row_fate add(struct lake_sink *self, const struct record *rec, struct error *err)
@@ -161,7 +167,7 @@ static enum row_fate add(struct lake_sink *self, const struct record *rec, struc
 	if (!self->setup->appends_changes && record_is_change(rec)) {
 		if (!changes_lack_key(changes, rec))
 			return add_change(&self->sink, changes, rec, err);
-		keep_as_log(target);
+		keep_as_log(&self->sink, target);
 	}
 	if (!changes->mirror.key.count && !changes_any(changes))
 		return lake_rows_append(&target->rows, &self->sink.batch, rec, err);
@@ -173,6 +179,24 @@ static enum row_fate add(struct lake_sink *self, const struct record *rec, struc
 	return ROW_REFUSED;
 }
 
+/* The other tables of the pipeline may have a column of that name too. */
+static void aim_advice(const struct record *rec, struct error *err)
+{
+	const struct value *table = record_pipe(rec, "table");
+	const char *edit = strstr(err->message, "field-edit --");
+	struct buf word = {0}, name = {0};
+
+	if (!edit || !value_is(table, VALUE_STRING))
+		return;
+	edit += strlen("field-edit");
+	value_unescape(&name, table);
+	buf_add_shell_word(&word, slice_of(buf_str(&name)));
+	error_set(err, "%.*s --table%s%s", (int)(edit - err->message), err->message, buf_str(&word),
+		  edit);
+	buf_free(&word);
+	buf_free(&name);
+}
+
 static enum row_fate append(struct put_sink *sink, struct record *rec, struct error *err)
 {
 	struct lake_sink *self = (struct lake_sink *)sink;
@@ -181,6 +205,8 @@ static enum row_fate append(struct put_sink *sink, struct record *rec, struct er
 	enum row_fate fate = add(self, rec, err);
 
 	self->weight += rows->weight - before;
+	if (fate == ROW_REFUSED && self->setup->targets.pattern)
+		aim_advice(rec, err);
 	if (fate != ROW_APPENDED)
 		error_prefix(err, "%s", self->routed->table.stored->name);
 	return fate;

@@ -87,6 +87,23 @@ bool lake_mirror_read(struct lake_mirror *mirror, const struct iceberg_metadata 
 	return done || fail_in(err, "the property " MIRROR_PROPERTY);
 }
 
+bool key_has_column(const struct strings *key, const char *name)
+{
+	for (size_t i = 0; i < key->count; i++)
+		if (strcmp(key->items[i], name) == 0)
+			return true;
+	return false;
+}
+
+bool lake_mirror_has_key(const struct lake_mirror *mirror, const struct strings *key)
+{
+	bool is_same = mirror->key.count == key->count;
+
+	for (size_t i = 0; is_same && i < key->count; i++)
+		is_same = key_has_column(&mirror->key, key->items[i]);
+	return is_same;
+}
+
 json_t *lake_mirror_properties(const struct lake_mirror *mirror,
 			       const struct iceberg_metadata *metadata)
 {

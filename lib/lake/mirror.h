@@ -48,6 +48,11 @@ struct lake_mirror {
 bool lake_mirror_read(struct lake_mirror *mirror, const struct iceberg_metadata *metadata,
 		      struct error *err);
 
+bool key_has_column(const struct strings *key, const char *name);
+
+/* In any order. */
+bool lake_mirror_has_key(const struct lake_mirror *mirror, const struct strings *key);
+
 /* The properties to set. */
 json_t *lake_mirror_properties(const struct lake_mirror *mirror,
 			       const struct iceberg_metadata *metadata);

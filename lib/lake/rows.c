@@ -14,7 +14,7 @@ struct view_name {
 /* The table as the records of one shape see it. */
 struct lake_view {
 	struct view_name name;
-	char *refusal; /* why they cannot be stored; then all below is empty */
+	char *refusal; /* why they cannot be stored; with a packer, only those that it refuses */
 	struct column table, packed;
 	struct parquet_packer *packer;
 	int number;
@@ -98,6 +98,17 @@ static void take_passed(struct column *table, const struct column *passed)
 		shape_drop_named(table, passed->fields.items[i].name);
 }
 
+/* A mirror's source may widen further than Iceberg can. Its values mostly fit all the same. */
+static bool plan_narrower(struct lake_rows *rows, struct lake_view *view,
+			  const struct error *conflict)
+{
+	iceberg_narrow(&view->table, &rows->planned);
+	if (!plan(rows, &view->table, &(struct error){0}))
+		return false;
+	view->refusal = xstrdup(conflict->message);
+	return true;
+}
+
 static bool plan_view(struct lake_rows *rows, struct lake_view *view, struct error *err)
 {
 	const struct column *passed = view->name.passed;
@@ -110,7 +121,8 @@ static bool plan_view(struct lake_rows *rows, struct lake_view *view, struct err
 	if (view->name.declared) {
 		for (size_t i = 0; passed && i < view->table.fields.count; i++)
 			view->table.fields.items[i].required = false;
-		if (!plan(rows, &view->table, err))
+		if (!plan(rows, &view->table, err) &&
+		    !(passed && is_shape && plan_narrower(rows, view, err)))
 			return false;
 		column_replace(&view->table, iceberg_view(&rows->planned, &view->table, is_shape));
 	}
@@ -174,7 +186,7 @@ enum row_fate lake_rows_pack(struct lake_rows *rows, const struct record *rec,
 		return ROW_FAILED;
 	const struct lake_view *view = view_for(rows, name);
 
-	if (view->refusal) {
+	if (!view->packer) {
 		error_set(err, "%s", view->refusal);
 		return ROW_REFUSED;
 	}
@@ -182,6 +194,8 @@ enum row_fate lake_rows_pack(struct lake_rows *rows, const struct record *rec,
 	if (parquet_pack(view->packer, rec->root, rec->pipe, view->number, row, err))
 		return ROW_APPENDED;
 	omissions_undo();
+	if (view->refusal)
+		error_set(err, "%s, and %s", err->message, view->refusal);
 	return ROW_REFUSED;
 }
 

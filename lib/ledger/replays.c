@@ -43,14 +43,15 @@ static bool is_of_other_log(const struct replays *replays, size_t account,
 	return entry && log_identity_compare(&entry->log, position->log) == LOG_OTHER;
 }
 
-bool replays_have(struct replays *replays, const struct position *position, bool *have,
-		  struct error *err)
+bool replays_have(struct replays *replays, const struct record *rec,
+		  const struct position *position, bool *have, struct error *err)
 {
 	struct range letter = claims_range_of(position, CLAIM_RETRY);
 	struct range message = {point_first(position->offset), point_last(position->offset)};
 	size_t readers = 0, replayers = 0;
 
-	if (!look_up(replays, &replays->read, position, CLAIM_FIRST, err) ||
+	if ((replays->gather && !replays->gather(replays->context, rec, err)) ||
+	    !look_up(replays, &replays->read, position, CLAIM_FIRST, err) ||
 	    !look_up(replays, &replays->replayed, position, CLAIM_RETRY, err))
 		return false;
 	for (size_t i = 0; i < replays->read.by_account.count; i++) {

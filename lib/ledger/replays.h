@@ -14,6 +14,9 @@ struct holdings {
 /* Zero it, then set `dest`. It goes by the ledger as that was last read. */
 struct replays {
 	struct destination *dest;
+	/* If set, it is shown each letter first, and adds to a ledger that is only in memory. */
+	bool (*gather)(void *context, const struct record *letter, struct error *err);
+	void *context;
 
 	/* Private. */
 	struct archive archive;
@@ -25,7 +28,7 @@ struct replays {
  * Whether all of the letter's share has become rows. Letters do not name their account, so as many
  * accounts must have replayed it as have read the message.
  */
-bool replays_have(struct replays *replays, const struct position *position, bool *have,
-		  struct error *err);
+bool replays_have(struct replays *replays, const struct record *rec,
+		  const struct position *position, bool *have, struct error *err);
 
 void replays_free(struct replays *replays);

@@ -68,11 +68,13 @@ static bool is_gone(const struct column *field, const struct column *other)
 	return field->required && !column_named(other, slice_of(field->name));
 }
 
+#define ENOUGH_ADVICE 400 /* bytes, of a message's 1,024 */
+
 struct widen_walk {
 	struct buf path;
 	struct buf pattern, *mend; /* as field-edit takes them; only if `mend` is wanted */
 	size_t member_len;	   /* of `pattern` up to its last name */
-	bool differs, is_stored;
+	bool differs, is_stored, has_advised;
 	widen_limit *allows;
 	struct error *err;
 };
@@ -99,9 +101,22 @@ static void advise(struct widen_walk *walk, const char *option, const char *valu
 {
 	char *argument = xformat("%s=%s", buf_str(&walk->pattern), value);
 
-	buf_printf(walk->mend, "field-edit %s", option);
+	buf_printf(walk->mend, "%s %s", walk->has_advised ? "" : "field-edit", option);
+	walk->has_advised = true;
 	buf_add_shell_word(walk->mend, slice_of(argument));
 	free(argument);
+}
+
+/* Else a record from before the widening could give the new column the old type. */
+static void advise_cast_of_new(struct widen_walk *walk, const char *path, const struct column *type)
+{
+	struct buf argument = {0};
+
+	buf_printf(&argument, "%s=", path);
+	notation_put_type(&argument, type);
+	buf_add_str(walk->mend, " --cast");
+	buf_add_shell_word(walk->mend, slice_of(buf_str(&argument)));
+	buf_free(&argument);
 }
 
 static bool is_scalar(const struct column *column)
@@ -119,11 +134,25 @@ static void advise_for_stored(struct widen_walk *walk, const struct column *colu
 		advise(walk, "--cast", column->type == COLUMN_JSON ? "json" : "string");
 		return;
 	}
+	char *items = xstrdup(buf_str(&walk->pattern) + walk->member_len);
+
 	walk->pattern.len = walk->member_len;
 	buf_printf(&target, "%s_", buf_str(&walk->pattern));
 	notation_put_type(&target, &(struct column){.type = other->type});
 	advise(walk, "--rename", buf_str(&target));
+	buf_add_str(&target, items);
+	if (walk->allows && digits_of(column).precision &&
+	    (other->type == COLUMN_DECIMAL || other->type == COLUMN_STRING))
+		advise_cast_of_new(walk, buf_str(&target), other);
+	free(items);
 	buf_free(&target);
+}
+
+/* Under a limit, columns that differ may be no trouble yet, so the first is not the one to mend. */
+static bool wants_advice(const struct widen_walk *walk)
+{
+	return walk->mend &&
+	       (!walk->mend->len || (walk->allows && walk->mend->len < ENOUGH_ADVICE));
 }
 
 static bool conflict(struct widen_walk *walk, const struct column *column,
@@ -137,7 +166,7 @@ static bool conflict(struct widen_walk *walk, const struct column *column,
 	error_set(walk->err, "column %s is %s in %s", buf_str(&walk->path), buf_str(&types),
 		  walk->is_stored ? "the record" : "others");
 	buf_free(&types);
-	if (!walk->mend || walk->mend->len)
+	if (!wants_advice(walk))
 		return false;
 	if (walk->is_stored)
 		advise_for_stored(walk, column, other);
@@ -191,7 +220,9 @@ static bool check_fields(struct widen_walk *walk, const struct column *column,
 
 	for (size_t i = 0; i < column->fields.count; i++)
 		walk->differs |= is_gone(&column->fields.items[i], other);
-	for (size_t i = 0; possible && i < other->fields.count; i++) {
+	for (size_t i = 0; (possible || (wants_advice(walk) && column->type == COLUMN_STRUCT)) &&
+			   i < other->fields.count;
+	     i++) {
 		const struct column *field = &other->fields.items[i];
 
 		if (column->type != COLUMN_LIST)
@@ -200,7 +231,7 @@ static bool check_fields(struct widen_walk *walk, const struct column *column,
 
 		if (walk->mend && own)
 			step_for_mend(walk, column, own, field);
-		possible = check_field(walk, own, field);
+		possible &= check_field(walk, own, field);
 		walk->path.len = path_len;
 		walk->pattern.len = pattern_len;
 	}
@@ -258,6 +289,7 @@ enum widening widen_check_stored(const struct column *table, const struct column
 	bool possible = check(&walk, table, other);
 
 	walk.mend = &mend;
+	walk.err = &(struct error){0};
 	if (!possible && !check(&walk, table, other))
 		error_set(err, "%s; put %s before the sink", err->message, buf_str(&mend));
 	buf_free(&walk.path);

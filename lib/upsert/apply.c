@@ -22,14 +22,6 @@ struct application {
 	LIST(const struct changed_key *) heirs; /* that inherit from their stored rows */
 };
 
-static bool is_same_key(const struct strings *a, const struct strings *b)
-{
-	for (size_t i = 0; a->count == b->count && i < a->count; i++)
-		if (strcmp(a->items[i], b->items[i]) != 0)
-			return false;
-	return a->count == b->count;
-}
-
 /* Adds what the batch knows to what the table knows now. */
 static bool join_mirror(struct lake_mirror *mirror, const struct lake_mirror *ours)
 {
@@ -42,7 +34,7 @@ static bool join_mirror(struct lake_mirror *mirror, const struct lake_mirror *ou
 		mirror->floor = ours->floor;
 	source_snapshot_raise(&mirror->snapshot, &ours->snapshot);
 	return !ours->key.count ||
-	       (mirror->is_soft == ours->is_soft && is_same_key(&mirror->key, &ours->key));
+	       (mirror->is_soft == ours->is_soft && lake_mirror_has_key(mirror, &ours->key));
 }
 
 static bool check_no_equality_deletes(const struct lake_scan *scan, struct error *err)
@@ -258,7 +250,10 @@ enum exit_status upsert_sweep(struct lake_table *table, bool dry_run, struct ups
 		status = dry_run ? upsert_plan(&change, &upsert, err)
 				 : lake_commit(table, &change, err);
 	if (status == EXIT_DONE)
-		*swept = (struct upsert_swept){upsert.rows_ended, changes.mirror.floor};
+		*swept = (struct upsert_swept){
+			upsert.rows_ended,
+			!document_text(table->metadata->properties, MIRROR_PROPERTY),
+			changes.mirror.floor};
 	upsert_free(&upsert);
 	changes_free(&changes);
 	lake_rows_free(&no_rows);

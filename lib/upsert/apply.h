@@ -27,6 +27,7 @@ void upsert_free(struct upsert *upsert);
 
 struct upsert_swept {
 	int64_t rows;
+	bool is_no_mirror;
 	struct seq snapshot; /* empty if it has had none, and then nothing is done */
 };
 

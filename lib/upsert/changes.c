@@ -5,9 +5,8 @@
 
 #include "base/run.h"
 #include "base/utf8.h"
-#include "iceberg/follow.h"
 #include "supervisor/directory.h"
-#include "table/notation.h"
+#include "upsert/keying.h"
 
 /* Of one change, with all that is kept for its key while it is applied. */
 #define CHANGE_BYTES 400
@@ -24,19 +23,12 @@ const struct column change_columns = {.type = COLUMN_STRUCT,
 
 static struct buf scratch;
 
-static bool lists(const struct strings *names, size_t count, const char *name)
-{
-	for (size_t i = 0; i < count; i++)
-		if (strcmp(names->items[i], name) == 0)
-			return true;
-	return false;
-}
-
 void upsert_options_check(const struct upsert_options *options)
 {
 	for (size_t i = 0; i < options->key.count; i++)
 		if (!utf8_valid(slice_of(options->key.items[i])) ||
-		    lists(&options->key, i, options->key.items[i]))
+		    key_has_column(&(struct strings){options->key.items, .count = i},
+				   options->key.items[i]))
 			die_usage("--key takes each column once, in UTF-8");
 	if (options->max_deleted > 100)
 		die_usage("--max-deleted is a percentage, up to 100");
@@ -114,6 +106,7 @@ bool changes_begin(struct changes *changes, struct change_store *store, struct l
 void changes_free(struct changes *changes)
 {
 	lake_mirror_free(&changes->mirror);
+	map_free(&changes->key_conflicts, free);
 	free(changes->items);
 	*changes = (struct changes){0};
 }
@@ -141,120 +134,6 @@ bool changes_lack_key(const struct changes *changes, const struct record *rec)
 	return is_log(changes) || (shape && !is_truncate(rec));
 }
 
-static const char *spell(struct buf *out, const struct strings *key)
-{
-	for (size_t i = 0; i < key->count; i++)
-		buf_printf(out, "%s%s", i ? "," : "", key->items[i]);
-	return buf_str(out);
-}
-
-static bool check_same_key(const struct strings *own, const struct strings *key, struct error *err)
-{
-	struct buf ours = {0}, theirs = {0};
-	bool is_same = own->count == key->count;
-
-	for (size_t i = 0; is_same && i < key->count; i++)
-		is_same = lists(own, own->count, key->items[i]);
-	if (!is_same)
-		error_set(
-			err,
-			"the table's key is %s, and this change's is %s; if the old one still "
-			"tells its rows apart, name it with --key, or else mirror into a new table",
-			spell(&ours, own), spell(&theirs, key));
-	buf_free(&ours);
-	buf_free(&theirs);
-	return is_same;
-}
-
-/* A delete or an unchanged value may leave any other column without one. */
-static bool check_columns(const struct column *table, const struct strings *key, struct error *err)
-{
-	for (size_t i = 0; i < key->count; i++) {
-		const struct column *column = column_named(table, slice_of(key->items[i]));
-
-		if (!column)
-			return fail(err, "the key column %s is in neither the record nor the table",
-				    key->items[i]);
-		if (column->type >= COLUMN_RANGE)
-			return fail(err, "the key column %s is a %s, and no single value",
-				    column->name, column_type_name(column->type));
-	}
-	for (size_t i = 0; i < table->fields.count; i++)
-		if (table->fields.items[i].required &&
-		    !lists(key, key->count, table->fields.items[i].name))
-			return fail(err,
-				    "the table requires the column %s, and a mirror can require "
-				    "only its key; make it optional with another engine",
-				    table->fields.items[i].name);
-	return true;
-}
-
-/* Every record of a shape that lacks a part of the key would have null there, and pass for another.
- */
-static bool check_shape(const struct shape *shape, const struct strings *key, struct error *err)
-{
-	for (size_t i = 0; shape && i < key->count; i++)
-		if (!column_find(&shape->table, slice_of(key->items[i])))
-			return fail(err,
-				    "the change lacks its key column %s; if the source has renamed "
-				    "it, put field-edit --rename before the sink",
-				    key->items[i]);
-	return true;
-}
-
-/* Of --key, or else of the shape, or else the table's. */
-static struct strings find_key(const struct changes *changes, const struct shape *shape)
-{
-	const struct strings *given = &changes->store->options->key;
-	struct strings key = {0};
-
-	if (!given->count && shape && column_count_key(&shape->table))
-		return column_key(&shape->table);
-	if (!given->count && !(given = &changes->mirror.key)->count)
-		return column_key(&changes->rows->planned);
-	for (size_t i = 0; i < given->count; i++)
-		LIST_PUSH(&key, given->items[i]);
-	return key;
-}
-
-/* Once the record's columns have been planned. */
-static enum row_fate settle_key(struct changes *changes, const struct record *rec,
-				struct error *err)
-{
-	const struct shape *shape = record_shape(rec);
-	struct strings *own = &changes->mirror.key;
-
-	if (changes->has_checked && changes->checked_shape == shape)
-		return ROW_APPENDED;
-	struct strings key = find_key(changes, shape);
-	enum row_fate fate = ROW_REFUSED;
-
-	if (!key.count) {
-		error_set(err,
-			  "nothing tells this change's key; give cdc-unwrap --typed, or --key, "
-			  "or to keep each change as a row of its own, --append");
-		fate = ROW_FAILED;
-	} else if ((!own->count || check_same_key(own, &key, err)) &&
-		   check_columns(&changes->rows->planned, &key, err) &&
-		   check_shape(shape, &key, err)) {
-		for (size_t i = own->count; i < key.count; i++)
-			LIST_PUSH(own, xstrdup(key.items[i]));
-		changes->checked_shape = shape;
-		changes->has_checked = true;
-		fate = ROW_APPENDED;
-	}
-	free(key.items);
-	return fate;
-}
-
-static bool check_key_values(const struct strings *key, const struct record *rec, struct error *err)
-{
-	for (size_t i = 0; i < key->count; i++)
-		if (record_member(rec, slice_of(key->items[i])))
-			return true;
-	return fail(err, "the change lacks its key column %s", key->items[0]);
-}
-
 static bool add_names(const struct changes *changes, const struct record *rec, struct buf *out,
 		      struct error *err)
 {
@@ -266,16 +145,13 @@ static bool add_names(const struct changes *changes, const struct record *rec, s
 		return true;
 	json_each_item(item, list) {
 		struct slice name = value_text(item, &scratch);
-		/* Without a shape, a name matches in any case. */
-		const struct column *column =
-			column_named(table, name) ? NULL : column_find(table, name);
-		size_t start = out->len;
+		const struct column *column = column_matching(table, name);
 
-		buf_add_slice(out, column ? slice_of(column->name) : name);
+		buf_add_slice(out, name);
 		buf_add_char(out, '\0');
-		if (lists(key, key->count, out->data + start))
+		if (column && key_has_column(key, column->name))
 			return fail(err, "the source has left out the key column %s, as too large",
-				    out->data + start);
+				    column->name);
 	}
 	return true;
 }
@@ -339,36 +215,6 @@ static enum row_fate add_truncate(struct changes *changes, const struct change *
 	return ROW_APPENDED;
 }
 
-/* The usual cure for a conflict is a new column, which a key cannot move to. */
-static void explain_key_conflict(const struct changes *changes, const struct shape *shape,
-				 struct error *err)
-{
-	const struct strings *key = &changes->mirror.key;
-
-	for (size_t i = 0; shape && i < key->count; i++) {
-		const struct column *ours =
-			column_named(&changes->rows->planned, slice_of(key->items[i]));
-		const struct column *theirs = column_named(&shape->table, slice_of(key->items[i]));
-
-		if (!ours || !theirs)
-			continue;
-		struct column table = column_struct_of(ours->name, column_copy(ours));
-		struct column declared = column_struct_of(ours->name, column_copy(theirs));
-		struct buf type = {0};
-
-		notation_put_type(&type, ours);
-		if (iceberg_follow(&table, &declared, &(struct error){0}) == WIDEN_CONFLICT)
-			error_set(
-				err,
-				"the key column %s has changed its type; if its values allow, have "
-				"field-edit --cast it to %s, or else mirror into a new table",
-				ours->name, buf_str(&type));
-		column_free(&table);
-		column_free(&declared);
-		buf_free(&type);
-	}
-}
-
 static enum row_fate add_row(struct changes *changes, const struct record *rec,
 			     struct change change, struct error *err)
 {
@@ -376,13 +222,14 @@ static enum row_fate add_row(struct changes *changes, const struct record *rec,
 	size_t start = store->held.len;
 	enum row_fate fate = lake_rows_pack(changes->rows, rec, &change_columns, &store->held, err);
 
+	if (fate == ROW_REFUSED && change.is_delete && (rec = keying_strip(changes, rec, err)))
+		fate = lake_rows_pack(changes->rows, rec, &change_columns, &store->held, err);
 	if (fate == ROW_REFUSED)
-		explain_key_conflict(changes, change.shape, err);
+		keying_explain_conflict(changes, change.shape, err);
 	change.offset = store->spilled.size + (int64_t)start;
 	change.row_len = store->held.len - start;
-	if (fate == ROW_APPENDED && (fate = settle_key(changes, rec, err)) == ROW_APPENDED &&
-	    !(check_key_values(&changes->mirror.key, rec, err) &&
-	      (change.is_delete || add_names(changes, rec, &store->held, err))))
+	if (fate == ROW_APPENDED && (fate = keying_settle(changes, rec, err)) == ROW_APPENDED &&
+	    !change.is_delete && !add_names(changes, rec, &store->held, err))
 		fate = ROW_REFUSED;
 	if (fate != ROW_APPENDED) {
 		store->held.len = start;

@@ -71,6 +71,7 @@ struct changes {
 	/* Private. */
 	const struct shape *checked_shape;
 	bool has_checked;
+	struct map key_conflicts; /* a message, perhaps empty, by the name of a refused shape */
 };
 
 /* `rows` must have begun. Free it even after a failure. */
@@ -86,6 +87,14 @@ static inline bool changes_any(const struct changes *changes)
 static inline bool record_is_change(const struct record *rec)
 {
 	return record_member(rec, SLICE("_op")) && record_member(rec, SLICE(SEQ_COLUMN));
+}
+
+/* Without a shape, a name matches in any case. */
+static inline const struct column *column_matching(const struct column *table, struct slice name)
+{
+	const struct column *column = column_named(table, name);
+
+	return column ? column : column_find(table, name);
 }
 
 /* Whether the change is of a table without a key, which can only be kept as a log. */

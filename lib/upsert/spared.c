@@ -20,14 +20,6 @@ static const struct kind {
 	{"map", BIT(COLUMN_MAP)},
 };
 
-/* Without a shape, a name matches in any case. */
-static const struct column *find(const struct column *table, struct slice name)
-{
-	const struct column *column = column_named(table, name);
-
-	return column ? column : column_find(table, name);
-}
-
 static void add_word(struct buf *text, const char *sign, struct slice word)
 {
 	buf_add_str(text, text->len ? "," : "");
@@ -43,8 +35,9 @@ static uint32_t spare_listed(struct spared *spared, struct slice names)
 	struct slice name;
 
 	while (names.len && slice_split(&names, '\0', &name)) {
-		const struct column *column = find(table, name);
-		const struct column *own = spared->shape ? find(&spared->shape->table, name) : NULL;
+		const struct column *column = column_matching(table, name);
+		const struct column *own =
+			spared->shape ? column_matching(&spared->shape->table, name) : NULL;
 
 		if (column)
 			spared->columns[column - table->fields.items] = true;

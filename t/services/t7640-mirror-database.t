@@ -72,17 +72,14 @@ has_no_lag() {
 
 # mend_lake CONNECTOR: Iceberg cannot widen a column past 38 digits. Does what the dead letters say.
 mend_lake() {
-	local message
-	while [ -d "$1.dead" ]; do
-		mv "$1.dead" letters
-		gcs-cat letters/_dead/ | jq -r ._pipe.error.message | sort -u >messages
-		while read -r message; do
-			grep -E 'is (decimal.*|int64) in the table and string in the record' <<<"$message"
-			dlq-retry --message "${message//[()]/.}" letters | eval "field-edit $(grep -oE -- "--rename [^ ]+" <<<"$message")" |
-				iceberg-put --no-ledger --dead "$1.dead" "$1.lake/{_pipe.table}" >/dev/null
-		done <messages
-		rm -r letters
-	done
+	local tables=(--table "$1.lake/{_pipe.table}") edits
+	[ -d "$1.dead" ] || return 0
+	dlq-retry --show "$1.dead" >letters
+	jq -se 'all(._op == "upsert" and (._pipe.error.message | test("is (decimal.*|int64) in the table and string in")))' letters
+	edits=$(jq -r ._pipe.error.message letters | sed -E 's/.*; put field-edit (.*) before the sink/\1/' | sort -u | tr '\n' ' ')
+	[ -z "$edits" ] || dlq-retry letters | sh -c "field-edit $edits" | iceberg-put "$1.lake/{_pipe.table}" >/dev/null
+	dlq-retry --purge "${tables[@]}" "$1.dead" >/dev/null
+	dlq-retry "$1.dead" | test_lines
 }
 
 # come_to_rest N
