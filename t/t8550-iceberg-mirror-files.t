@@ -42,12 +42,34 @@ test_expect_success 'files that are due at once take turns, unless they have twi
 	files_of turns | xargs | test_lines "data 100 data 79 data 88 data 88 position 12"
 '
 
+test_expect_success 'a small file of a large table may have three times the share, and is written again alone' '
+	apply busy "u 1 {id: range(1000)}"
+	apply busy "u 1 {id: range(1000; 1100)}"
+	apply busy "d 2 {id: range(1000; 1030)}"
+	files_of busy | xargs | test_lines "data 100 data 1000 position 30"
+	apply busy "d 2 {id: range(101)}"
+	files_of busy | xargs | test_lines "data 70 data 899"
+'
+
+test_expect_success 'a file at rest loses its deletes, at two rows for each change, and takes in no busy file' '
+	# The second commit deletes; at the 13th it has rested. For 4 changes its turn is every 13th.
+	apply rest "u 1 {id: range(100)}"
+	apply rest "d 2 {id: 0}"
+	for n in $(seq 3 13); do apply rest "d $n {id: range(-4; 0)}"; done
+	files_of rest | xargs | test_lines "data 100 position 1"
+	apply rest "d 14 {id: range(-4; 0)}"
+	files_of rest | test_lines "data 99"
+	for n in $(seq 10); do apply rest "d 15 {id: -1}"; done
+	for n in 1 2 3 4; do apply rest "u 16 {id: range(${n}00; ${n}99)}"; done
+	files_of rest | xargs | test_lines "data 99 data 99 data 99 data 99 data 99"
+'
+
 test_expect_success 'small files are merged as they come, and the index keeps to the live ones' '
 	with="--index index"
 	for n in $(seq 40); do apply many "u $n {id: (range(50) | . * 40 + $n)}"; done
 	show many | jq .id | sort -n | diff <(seq 2000) -
-	test "$(files_of many | wc -l)" -le 6
-	test "$(ls index/* | wc -l)" -le 6
+	test "$(files_of many | wc -l)" -le 8
+	test "$(ls index/* | wc -l)" -le 8
 '
 
 test_expect_success 'a table that is made for copy-on-write stays so' '

@@ -9,6 +9,7 @@ struct bin_rule {
 	int64_t max_deleted;  /* the percentage of a file's rows */
 	/* For upkeep beside every commit: a small file waits until it has peers of its size. */
 	bool is_gradual;
+	int64_t changes; /* that this commit applies, by which its upkeep is rationed */
 };
 
 /* Files of one partition that become one. */

@@ -159,7 +159,8 @@ static bool store(struct application *app, struct error *err)
 {
 	struct upsert *upsert = app->upsert;
 	const struct upsert_options *options = upsert->changes->store->options;
-	struct bin_rule rule = {0, MIN_FILES_TO_MERGE, options->max_deleted, .is_gradual = true};
+	struct bin_rule rule = {0, MIN_FILES_TO_MERGE, options->max_deleted, .is_gradual = true,
+				.changes = (int64_t)upsert->changes->count};
 
 	if (options->copy_on_write ||
 	    document_text_is(upsert->table->metadata->properties, COPY_PROPERTY, COPY_ON_WRITE))
