@@ -123,10 +123,12 @@ test_expect_success 'keys and unchanged values are found across pages, row group
 	show large | grep -c "\"id\":1048576," | test_lines 1
 '
 
-test_expect_success 'a batch ends at --memory' '
+test_expect_success 'a batch ends at --memory, and later if its tables take turns' '
 	with="--memory 1M" apply bounded "u 1 {id: range(4000)}"
-	show --snapshots bounded | wc -l | test_lines 3
+	show --snapshots bounded | wc -l | test_lines 4
 	show bounded | wc -l | test_lines 4000
+	with="--memory 1M --jobs 1" apply "bounded{t}" "u 1 {id: range(4000)} | .t = .id % 4"
+	show --snapshots bounded0 | wc -l | test_lines 2
 '
 
 test_expect_success 'a deleted row stays deleted through compaction, in few files of tombstones' '

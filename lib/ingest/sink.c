@@ -381,7 +381,7 @@ struct put_result lake_put(struct lake_setup *setup, struct stream *stream,
 						is_heavy, end_batch, withdraw, name_missing};
 	struct lake_sink self = {{.ops = &ops, .options = options, .url = setup->url},
 				 .setup = setup,
-				 .changes.options = &setup->upsert};
+				 .changes = {&setup->upsert, .jobs = setup->targets.options->jobs}};
 	struct put_result result = put_run(&self.sink, stream);
 	const struct map *targets = &setup->targets.by_name;
 

@@ -23,6 +23,12 @@ void value_unescape(struct buf *out, const struct value *string)
 	while ((backslash = memchr(rest.data, '\\', rest.len))) {
 		buf_add(out, rest.data, backslash - rest.data);
 		rest = slice_after(rest, backslash - rest.data);
+		/* Most escapes are those of JSON within a string, as in a message's key. */
+		if (backslash[1] == '"') {
+			buf_add_char(out, '"');
+			rest = slice_after(rest, 2);
+			continue;
+		}
 		rest = slice_after(rest, escape_read(rest, &code_point));
 		utf8_add(out, code_point);
 	}

@@ -1,7 +1,9 @@
 #include "lake/edit.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
+#include "base/units.h"
 #include "lake/deletes.h"
 #include "lake/expiry.h"
 #include "lake/reader.h"
@@ -10,6 +12,7 @@
 /* Each holds a row group of its result. */
 #define MAX_MERGES_AT_A_TIME 4
 #define MAX_GRADUAL_MERGES 2
+#define LARGE_MERGE_BYTES (4 * MIB)
 
 struct edit_writing {
 	struct lake_edit *edit;
@@ -174,16 +177,26 @@ static void list_deletes(struct lake_edit *edit)
 	}
 }
 
+/* A mirror holds its changes meanwhile, and has no room for two large merges. */
+static size_t merges_at_a_time(const struct edit_writing *writing)
+{
+	size_t most = writing->rule->is_gradual ? MAX_GRADUAL_MERGES : MAX_MERGES_AT_A_TIME;
+
+	for (size_t i = 0; writing->rule->is_gradual && i < writing->bins.count; i++)
+		if (writing->bins.items[i].bytes >= LARGE_MERGE_BYTES)
+			most = 1;
+	return MIN(most, writing->edit->table->dest.jobs);
+}
+
 bool lake_edit_write(struct lake_edit *edit, const struct bin_rule *rule, bool dry_run,
 		     struct error *err)
 {
 	size_t jobs = edit->table->dest.jobs;
-	size_t merges = rule->is_gradual ? MAX_GRADUAL_MERGES : MAX_MERGES_AT_A_TIME;
 	struct edit_writing writing = {
 		edit, rule, lake_new_id(edit->table),
 		bins_plan(&edit->scan, edit->table->metadata, rule),
 		.results = xcalloc(2 * edit->scan.count + 1, sizeof(struct iceberg_file))};
-	bool done = dry_run || parallel_for(writing.bins.count, jobs < merges ? jobs : merges,
+	bool done = dry_run || parallel_for(writing.bins.count, merges_at_a_time(&writing),
 					    merge_bin, &writing, err);
 
 	list_data(&writing);

@@ -2,14 +2,16 @@
 
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/run.h"
 #include "base/utf8.h"
 #include "supervisor/directory.h"
 #include "upsert/keying.h"
 
-/* Of one change, with all that is kept for its key while it is applied. */
-#define CHANGE_BYTES 400
+/* Of a change while it waits, and besides while its table applies it. */
+#define HELD_CHANGE_BYTES 144
+#define APPLIED_CHANGE_BYTES 400
 #define MIN_MEMORY MIB
 
 static struct column name_element = {"element", .type = COLUMN_STRING};
@@ -41,7 +43,10 @@ void upsert_options_check(const struct upsert_options *options)
 /* A quarter is for rows, and an eighth for the deletes of files. */
 bool change_store_is_full(const struct change_store *store)
 {
-	return store->count * CHANGE_BYTES >= store->options->memory / 8 * 5;
+	int64_t at_a_time = MIN(store->count, store->most_of_a_table * store->jobs);
+
+	return store->count * HELD_CHANGE_BYTES + at_a_time * APPLIED_CHANGE_BYTES >=
+	       store->options->memory / 8 * 5;
 }
 
 static void start_store(struct change_store *store)
@@ -52,14 +57,14 @@ static void start_store(struct change_store *store)
 			      : run_directory() ? run_directory()
 						: private_directory();
 	/* Otherwise the arena of each thread keeps the row groups that it once held. */
-	mallopt(M_MMAP_THRESHOLD, MIB);
+	mallopt(M_ARENA_MAX, 1);
 }
 
 void change_store_clear(struct change_store *store)
 {
 	scratch_close(&store->spilled);
 	buf_free(&store->held);
-	*store = (struct change_store){.options = store->options};
+	*store = (struct change_store){store->options, .jobs = store->jobs};
 }
 
 static bool spill_if_large(struct change_store *store, struct error *err)
@@ -238,6 +243,7 @@ static enum row_fate add_row(struct changes *changes, const struct record *rec,
 	change.names_len = store->held.len - start - change.row_len;
 	LIST_PUSH(changes, change);
 	store->count++;
+	store->most_of_a_table = MAX(store->most_of_a_table, (int64_t)changes->count);
 	if (value_equals(record_pipe(rec, "snapshot"), SLICE("last")))
 		source_snapshot_raise(&changes->mirror.snapshot,
 				      &(struct source_snapshot){change.seq, change.source_ms});

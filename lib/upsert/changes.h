@@ -34,13 +34,14 @@ struct upsert_options {
 
 void upsert_options_check(const struct upsert_options *options);
 
-/* What the tables of a batch share. Zero it, then set `options`. */
+/* What the tables of a batch share. Zero it, then set the first two. */
 struct change_store {
 	const struct upsert_options *options;
+	int64_t jobs;		  /* how many tables apply theirs at a time */
 	const char *index_parent; /* from the first change on */
-	int64_t count;
 
 	/* Private. */
+	int64_t count, most_of_a_table;
 	struct buf held; /* what follows the bytes of `spilled` */
 	struct scratch spilled;
 };

@@ -24,6 +24,8 @@
 #define ROW_BITS 19
 #define MAX_ROWS ((size_t)1 << ROW_BITS)
 #define ROWS_PER_BUCKET 8
+/* A small file gets many hits for each page of its records. */
+#define MAX_MAPPED_ROWS ((size_t)1 << 17)
 #define MAX_TEXT_BYTES ((int64_t)1 << 30)
 #define FLUSH_BYTES ((size_t)256 << 10)
 
@@ -249,6 +251,7 @@ struct probing {
 	int fd;
 	int64_t start, rows_before;
 	struct segment segment;
+	const char *records; /* if they are mapped */
 	struct index_hits *hits;
 };
 
@@ -259,10 +262,15 @@ static bool take_slot(const struct probing *probing, const struct index_query *q
 	struct index_hit hit = {number, probing->rows_before + row + 1, NULL};
 	struct row_record record;
 
-	if (!read_at(probing->fd,
-		     probing->start + records_at(segment) + row * (int64_t)sizeof(record), &record,
-		     sizeof(record)) ||
-	    record.sum != record_sum(&record))
+	if (row >= segment->rows)
+		return false;
+	if (probing->records)
+		memcpy(&record, probing->records + row * sizeof(record), sizeof(record));
+	else if (!read_at(probing->fd,
+			  probing->start + records_at(segment) + row * (int64_t)sizeof(record),
+			  &record, sizeof(record)))
+		return false;
+	if (record.sum != record_sum(&record))
 		return false;
 	if (record.hash.high != query->hash.high || record.hash.low != query->hash.low)
 		return true;
@@ -305,12 +313,16 @@ static bool probe_segment(struct probing *probing, const struct index_search *se
 	if (!read_at(probing->fd, probing->start, &probing->segment, sizeof(probing->segment)))
 		return false;
 	int64_t table = probing->start + table_at(&probing->segment);
-	int64_t first = table - table % sysconf(_SC_PAGESIZE);
+	int64_t from = probing->segment.rows <= MAX_MAPPED_ROWS
+			       ? probing->start + records_at(&probing->segment)
+			       : table;
+	int64_t first = from - from % sysconf(_SC_PAGESIZE);
 	size_t len = probing->start + size_of(&probing->segment) - first;
 	char *mapped = mmap(NULL, len, PROT_READ, MAP_SHARED, probing->fd, first);
 
 	if (mapped == MAP_FAILED)
 		return false;
+	probing->records = from < table ? mapped + (from - first) : NULL;
 	bool done = probe(probing, search, (const struct bucket *)(mapped + (table - first)));
 
 	munmap(mapped, len);
