@@ -1,4 +1,4 @@
-"""usage: spark_engine.py CATALOG. Answers each line: upsert TABLE FILE, or scan TABLE."""
+"""usage: spark_engine.py CATALOG. Answers each line: upsert TABLE EVENTS, or scan TABLE."""
 
 import os
 import sys
@@ -21,6 +21,11 @@ SETTINGS = {
 }
 MERGE = """MERGE INTO lake.{} t USING changes s ON t.id = s.id
     WHEN MATCHED AND s._seq >= t._seq THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"""
+CHANGE = (
+    "payload.after.*",
+    "printf('8%015X', payload.source.lsn) AS _seq",
+    "timestamp_millis(payload.source.ts_ms) AS _source_ts",
+)
 
 spark = SparkSession.builder.master("local[1]").config(map=SETTINGS).getOrCreate()
 spark.sparkContext.setLogLevel("OFF")
@@ -30,6 +35,9 @@ for line in sys.stdin:
     if verb == "scan":
         table.write.format("noop").mode("overwrite").save()
     else:
-        spark.read.schema(table.schema).json(files[0]).createOrReplaceTempView("changes")
+        row = table.drop("_seq", "_source_ts").schema.simpleString()
+        wanted = f"payload struct<after: {row}, source: struct<lsn: long, ts_ms: long>>"
+        events = spark.read.schema(wanted).json(files[0])
+        events.selectExpr(*CHANGE).createOrReplaceTempView("changes")
         spark.sql(MERGE.format(name))
     print(flush=True)
