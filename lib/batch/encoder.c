@@ -87,6 +87,8 @@ struct object_encoder *object_encoder_new(const struct object_format *format,
 		encoder->compressor = compressor_new(format->compression);
 	if (encoder->writer)
 		parquet_writer_relieve_by(encoder->writer, spill_if_large, encoder);
+	if (encoder->writer && format->group_bytes)
+		parquet_writer_limit_groups(encoder->writer, format->group_bytes);
 	return encoder;
 }
 

@@ -13,6 +13,7 @@ struct object_format {
 	const struct parquet_schema *parquet;
 	const struct parquet_blend *blend;
 	enum parquet_compression parquet_compression;
+	size_t group_bytes; /* of a row group; 0 for the default */
 };
 
 /* With NULL for `shared`, the temporary file is its own, and goes when it is freed. */

@@ -21,7 +21,7 @@ struct parquet_writer {
 	struct page_encoder encoder;
 	int64_t group_rows, group_bytes; /* of the open row group, before encoding */
 	int64_t rows, offset;		 /* of what has been given out */
-	size_t group_count;
+	size_t group_count, max_held;
 	struct buf groups;  /* their part of the footer */
 	struct buf cut_row; /* the start of a packed row whose end is still to come */
 	void (*relieve)(void *context);

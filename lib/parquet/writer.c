@@ -23,6 +23,7 @@ struct parquet_writer *parquet_writer_new(const struct parquet_schema *schema,
 	struct parquet_writer *writer = NEW(struct parquet_writer);
 
 	writer->schema = schema;
+	writer->max_held = GROUP_MAX_HELD_BYTES;
 	writer->encoder.codec = codecs[compression];
 	writer->encoder.max_entries = PAGE_MAX_ENTRIES;
 	while (writer->encoder.max_entries * schema->leaves.count > OPEN_MAX_ENTRIES)
@@ -31,6 +32,11 @@ struct parquet_writer *parquet_writer_new(const struct parquet_schema *schema,
 	for (size_t i = 0; i < schema->leaves.count; i++)
 		chunk_writer_init(&writer->chunks[i], &schema->leaves.items[i], &writer->encoder);
 	return writer;
+}
+
+void parquet_writer_limit_groups(struct parquet_writer *writer, size_t bytes)
+{
+	writer->max_held = bytes;
 }
 
 void parquet_writer_relieve_by(struct parquet_writer *writer, void (*relieve)(void *context),
@@ -126,7 +132,7 @@ void parquet_writer_count_rows(struct parquet_writer *writer, int64_t rows, int6
 	writer->group_rows += rows;
 	writer->group_bytes += bytes;
 	if (writer->group_rows >= GROUP_MAX_ROWS || writer->group_bytes >= GROUP_MAX_BYTES ||
-	    writer->encoder.held >= GROUP_MAX_HELD_BYTES)
+	    writer->encoder.held >= writer->max_held)
 		close_group(writer, out);
 }
 

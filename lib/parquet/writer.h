@@ -16,6 +16,9 @@ enum parquet_compression { PARQUET_ZSTD, PARQUET_SNAPPY, PARQUET_GZIP, PARQUET_U
 struct parquet_writer *parquet_writer_new(const struct parquet_schema *schema,
 					  enum parquet_compression compression);
 
+/* Ends each row group at about this compressed size, in place of the default. */
+void parquet_writer_limit_groups(struct parquet_writer *writer, size_t bytes);
+
 /* Has `relieve` called after each column of a row group, so that `out` need never hold it all. */
 void parquet_writer_relieve_by(struct parquet_writer *writer, void (*relieve)(void *context),
 			       void *context);

@@ -9,6 +9,8 @@
 #include "upsert/truncate.h"
 
 #define MIN_FILES_TO_MERGE 4
+/* A merge holds a row group of its source and of its result, beside the batch's changes. */
+#define GROUP_BYTES (8 * MIB)
 
 /* Of one plan. */
 struct application {
@@ -187,6 +189,7 @@ static bool apply(struct application *app, struct error *err)
 	    !lake_edit_begin(&upsert->edit, upsert->table, err) ||
 	    !check_no_equality_deletes(&upsert->edit.scan, err))
 		return false;
+	upsert->edit.format.group_bytes = GROUP_BYTES;
 	upsert_output_begin(&app->output, &upsert->edit.format, metadata->spec);
 	bool done = layout_make(&app->layout, &metadata->schema->table, upsert->edit.format.parquet,
 				&app->mirror, &upsert->changes->rows->blend, err) &&
