@@ -14,7 +14,7 @@ MEMORY_GOAL_MIB = 200
 
 @dataclass
 class Entry:
-    """A line of a table. Its ratio is its CPU time per record over that of the first line."""
+    """A line of a table. Its ratio is its CPU time per record over that of the first in its group."""
 
     name: str
     records: int  # in each run
@@ -56,12 +56,20 @@ def describe_ratio(first: Entry, entry: Entry) -> str:
     return text
 
 
-def print_table(title: str, *entries: Entry) -> None:
+def print_heading(title: str) -> None:
     print(f"\n{title}\n{'records':>28}{'per CPU s':>11}{'MiB':>5}  {'ratio (range)':18}goal")
+
+
+def print_lines(*entries: Entry) -> None:
     for entry in entries:
         rate = round(1 / median(entry.seconds_per_record()), -2)
         ratio = "" if entry is entries[0] else "  " + describe_ratio(entries[0], entry)
         print(f"{entry.name:18}{entry.records:10,}{rate:11,.0f}{entry.peak_mib():5.0f}{ratio}")
+
+
+def print_table(title: str, *entries: Entry) -> None:
+    print_heading(title)
+    print_lines(*entries)
 
 
 def print_memory(*ours: Entry) -> None:

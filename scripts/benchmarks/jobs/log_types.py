@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..bench import Bench
 from ..pipelines import PIPELINES, Landing
-from ..report import print_memory
+from ..report import print_heading, print_lines, print_memory
 from ..workload import Workload
 
 GOAL = 1.5
@@ -17,10 +17,14 @@ def run(bench: Bench) -> None:
     for logs in (few, many):
         # A service makes its tables once, so that is not timed.
         Landing(bench, PIPELINES["Iceberg"], replace(logs, records=SEED_RECORDS)).run()
+    print_heading("From Kafka, by the number of log types")
+    everything = []
     for name, stages in PIPELINES.items():
         entries = [
-            Landing(bench, stages, few).entry("10 types"),
-            Landing(bench, stages, many).entry("300 types", at_most=GOAL),
+            Landing(bench, stages, few).entry(f"{name}, 10 types"),
+            Landing(bench, stages, many).entry("  300 types", at_most=GOAL),
         ]
-        bench.race(f"Kafka to {name}, by the number of log types", *entries)
-        print_memory(*entries)
+        bench.take_turns(*entries)
+        print_lines(*entries)
+        everything += entries
+    print_memory(*everything)
