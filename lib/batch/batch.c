@@ -37,7 +37,10 @@ static bool relieve(struct batch *batch, struct error *err)
 	for (size_t i = 0; i < batch->objects.count; i++) {
 		struct batch_object *object = batch->objects.entries[i].value;
 
-		if (object->held_capacity > large && !hand_over(batch, object, err))
+		if (object->held_capacity <= large)
+			continue;
+		object->expected = object->held_len - object->held_len / 8;
+		if (!hand_over(batch, object, err))
 			return false;
 	}
 	return true;
@@ -48,17 +51,19 @@ bool batch_count_row(struct batch *batch, struct batch_object *object, struct er
 	object->rows++;
 	batch->rows++;
 	batch->bytes += (int64_t)(object->held.len - object->held_len);
-	batch->held_capacity += object->held.capacity - object->held_capacity;
 	object->held_len = object->held.len;
-	object->held_capacity = object->held.capacity;
 	if (object->held.len >= CHUNK_BYTES) {
 		if (!hand_over(batch, object, err))
 			return false;
-		/* A busy path will fill another, so spare it the copies of growing. */
-		buf_reserve(&object->held, CHUNK_BYTES + CHUNK_BYTES / 16);
-		object->held_capacity = object->held.capacity;
-		batch->held_capacity += object->held_capacity;
+		object->expected = CHUNK_BYTES + CHUNK_BYTES / 16;
 	}
+	/* A path that is still busy will fill as much again, so spare it the copies of growing. */
+	if (unlikely(object->expected)) {
+		buf_reserve(&object->held, object->expected);
+		object->expected = 0;
+	}
+	batch->held_capacity += object->held.capacity - object->held_capacity;
+	object->held_capacity = object->held.capacity;
 	buf_expect_record(&object->held);
 	return batch->held_capacity <= MAX_HELD_BYTES || relieve(batch, err);
 }

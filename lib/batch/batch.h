@@ -14,6 +14,7 @@ struct batch_object {
 
 	/* Private. */
 	size_t held_len, held_capacity; /* as last counted */
+	size_t expected;		/* the room that `held` is to get with its next row */
 	struct spooled spooled;
 };
 
