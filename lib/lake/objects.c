@@ -26,21 +26,26 @@ struct iceberg_value lake_value_in(struct slice entries, const struct parquet_sc
 static struct batch_object *object_for(struct lake_objects *objects, struct batch *batch,
 				       const struct lake_placing *placing, struct slice entries)
 {
-	if (!placing->spec->fields.count && objects->unpartitioned)
-		return objects->unpartitioned;
-	objects->tuple.len = 0;
+	struct buf *tuples = &objects->tuples;
+	size_t len = tuples->len;
+
 	for (size_t i = 0; i < placing->spec->fields.count; i++)
-		iceberg_partition_add(&objects->tuple, &placing->spec->fields.items[i],
+		iceberg_partition_add(tuples, &placing->spec->fields.items[i],
 				      lake_value_in(entries, placing->schema, placing->leaves[i]));
-	struct map_entry *slot = map_entry(&objects->by_tuple, buf_slice(&objects->tuple));
+	struct slice tuple = slice_after(buf_slice(tuples), len);
+
+	tuples->len = len;
+	if (objects->last && slice_equal(tuple, buf_slice(tuples)))
+		return objects->last;
+	struct map_entry *slot = map_entry(&objects->by_tuple, tuple);
 	size_t name[] = {0, batch->objects.count};
 
 	if (!slot->value)
 		slot->value = batch_add_object(
 			batch, (struct slice){(const char *)name, sizeof(name)}, &objects->format);
-	if (!placing->spec->fields.count)
-		objects->unpartitioned = slot->value;
-	return slot->value;
+	tuples->len = 0;
+	buf_add_slice(tuples, slot->key);
+	return objects->last = slot->value;
 }
 
 bool lake_objects_add(struct lake_objects *objects, struct batch *batch,
@@ -90,6 +95,6 @@ bool lake_objects_upload(const struct lake_objects *objects, struct batch *batch
 void lake_objects_free(struct lake_objects *objects)
 {
 	map_free(&objects->by_tuple, NULL);
-	buf_free(&objects->tuple);
-	objects->unpartitioned = NULL;
+	buf_free(&objects->tuples);
+	objects->last = NULL;
 }

@@ -16,10 +16,10 @@ struct lake_placing lake_placing_of(const struct iceberg_spec *spec,
 
 /* Empty when zeroed. `format` has to be complete only once the batch is sealed. */
 struct lake_objects {
-	struct map by_tuple;		    /* of batch_objects */
-	struct batch_object *unpartitioned; /* the one for the empty tuple, or NULL */
+	struct map by_tuple; /* of batch_objects */
 	struct object_format format;
-	struct buf tuple;
+	struct batch_object *last; /* that of the last row, where the next mostly goes too */
+	struct buf tuples;	   /* its tuple, and for a moment the next after that */
 };
 
 /* `entries` is the part of the packed `row` that holds its values. */
