@@ -137,6 +137,15 @@ test_expect_success 'a template makes a table of each value, and two values cann
 	test_expect_code 2 put "{k}/t" </dev/null
 '
 
+test_expect_success 'among many tables, the last keeps its history from batch to batch' '
+	{ numbers 0 16 ".k = .n" && numbers 17 22 ".k = 16"; } >crowd.in
+	put --max-records 2 "crowd/{k}" <crowd.in
+	put "crowd/{k}" <crowd.in 2>err
+	test_grep "skipped 23 records" err
+	holds crowd/16 16 22
+	show --snapshots crowd/16 | wc -l | test_lines 4
+'
+
 test_expect_success 'bounds are cut upwards, and follow the properties of the table' '
 	jq -nc "{long: (\"a\" * 15 + \"\\udbff\\udfffz\"), secret: \"s\", f: 1.5}" | json-decode --typed |
 		put --no-ledger --table-property write.metadata.metrics.column.secret=counts bounded

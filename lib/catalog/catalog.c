@@ -103,5 +103,9 @@ enum catalog_status catalog_create(struct catalog_table *table, json_t *request,
 enum catalog_status catalog_commit(struct catalog_table *table, json_t *requirements,
 				   json_t *updates, struct error *err)
 {
+	if (table->metadata.lacks_history) {
+		error_set(err, "its snapshots have not been loaded");
+		return CATALOG_CONFLICT;
+	}
 	return table->catalog->ops->commit(table, requirements, updates, err);
 }

@@ -151,7 +151,7 @@ static enum catalog_status load(struct catalog_table *table, struct error *err)
 		return CATALOG_REFUSED;
 	enum catalog_status status = find_newest(&folder, &version, err);
 
-	if (status == CATALOG_OK && version != table->version) {
+	if (status == CATALOG_OK && (version != table->version || table->metadata.lacks_history)) {
 		char *uri = uri_of_version(table, version);
 
 		if ((status = load_file(table, uri, err)) == CATALOG_OK)

@@ -174,6 +174,17 @@ void iceberg_metadata_free(struct iceberg_metadata *metadata)
 	*metadata = (struct iceberg_metadata){0};
 }
 
+void iceberg_metadata_drop_history(struct iceberg_metadata *metadata)
+{
+	json_object_del(metadata->json, "snapshots");
+	json_object_del(metadata->json, "snapshot-log");
+	json_object_del(metadata->json, "metadata-log");
+	map_free(&metadata->snapshots_by_id, NULL);
+	metadata->snapshots.count = 0;
+	metadata->snapshot = NULL;
+	metadata->lacks_history = true;
+}
+
 const struct iceberg_snapshot *iceberg_snapshot_at(const struct iceberg_metadata *metadata,
 						   int64_t time_ms)
 {

@@ -33,11 +33,15 @@ struct iceberg_metadata {
 	LIST(struct iceberg_spec) specs;
 	LIST(struct iceberg_snapshot) snapshots; /* in the order of the JSON */
 	struct map snapshots_by_id;
+	bool lacks_history;
 };
 
 /* A failure leaves it empty. */
 bool iceberg_metadata_parse(struct iceberg_metadata *metadata, json_t *json, struct error *err);
 void iceberg_metadata_free(struct iceberg_metadata *metadata);
+
+/* Frees the snapshots and the logs, which are nearly all of it. Load it again before a commit. */
+void iceberg_metadata_drop_history(struct iceberg_metadata *metadata);
 
 /* Each is NULL if there is none. */
 const struct iceberg_snapshot *iceberg_find_snapshot(const struct iceberg_metadata *metadata,

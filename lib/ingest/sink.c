@@ -9,6 +9,8 @@
 
 /* In columns, which take about 300 bytes each. */
 #define MAX_WEIGHT 200000
+/* A history of 100 snapshots takes about 1 MB. */
+#define MAX_HISTORIES 16
 
 struct lake_sink {
 	struct put_sink sink;
@@ -69,6 +71,14 @@ static enum exit_status load(struct lake_sink *self, struct lake_target *target,
 	return EXIT_DONE;
 }
 
+static void spare_memory(const struct lake_sink *self, struct lake_target *target)
+{
+	struct iceberg_metadata *metadata = &target->table.stored->metadata;
+
+	if (self->setup->targets.by_name.count > MAX_HISTORIES && metadata->snapshots.count > 1)
+		iceberg_metadata_drop_history(metadata);
+}
+
 static enum exit_status join(struct lake_sink *self, struct lake_target *target, struct error *err)
 {
 	enum exit_status status = load(self, target, err);
@@ -79,6 +89,7 @@ static enum exit_status join(struct lake_sink *self, struct lake_target *target,
 	}
 	lake_rows_begin(&target->rows, target->table.metadata, &self->setup->rows);
 	LIST_PUSH(&self->shares, target);
+	spare_memory(self, target);
 	return EXIT_DONE;
 }
 
@@ -264,6 +275,7 @@ static bool commit_share(void *context, size_t index, struct error *unused)
 		target->status = EXIT_FAILED;
 	if (target->status == EXIT_DONE)
 		target->status = lake_target_commit(target, account, &id, err);
+	spare_memory(committing->self, target);
 	return true;
 }
 

@@ -41,7 +41,8 @@ enum catalog_status lake_load(struct lake_table *table, struct error *err)
 
 enum catalog_status lake_refresh(struct lake_table *table, struct error *err)
 {
-	if (table->metadata->json && clock_ms() - table->loaded_at < FRESH_MS)
+	if (table->metadata->json && !table->metadata->lacks_history &&
+	    clock_ms() - table->loaded_at < FRESH_MS)
 		return CATALOG_OK;
 	return lake_load(table, err);
 }
