@@ -188,4 +188,16 @@ test_expect_success 'under kconsume --into, a table that misses batches has no h
 	show into/1 | jq .n | test_lines 2 3 8 9 12
 '
 
+test_expect_success 'a strict batch that is cut claims the offsets of the other tables, but none without a record' '
+	seq 0 11 | jq -c "{n: ., k: (. % 2)}" >woven.json
+	cat >service <<-\END
+		kproduce -t t woven.json
+		kconsume -q -G g -t t -e --into "json-decode --typed | field-edit --where \"n != 5\" |
+			iceberg-put --strict --max-records 8 woven/{k} >/dev/null"
+	END
+	kmock -t t:1 -- bash -e service
+	show --snapshots woven/0 | jq -cs ".[0].summary[\"millrace.offsets\"] | fromjson[][]" | test_lines "[[0,4],[6,8]]"
+	show woven/0 | jq .n | xargs | test_lines "0 2 4 6 8 10"
+'
+
 test_done

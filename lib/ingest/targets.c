@@ -22,6 +22,7 @@ static struct lake_target *add_target(struct lake_targets *targets, const char *
 	target->claims.dest = &target->table.dest;
 	target->claims.update = lake_update_ledger;
 	target->claims.skips_batches = targets->pattern;
+	target->claims.seen_by_all = targets->pattern ? &targets->seen_by_all : NULL;
 	return map_entry(&targets->by_name, slice_of(name))->value = target;
 }
 
@@ -118,6 +119,7 @@ void lake_targets_free(struct lake_targets *targets)
 {
 	map_free(&targets->by_name, free_target);
 	map_free(&targets->by_spelling, NULL);
+	map_free(&targets->seen_by_all, claims_free_ranges);
 	if (targets->pattern)
 		template_free(targets->pattern);
 	free(targets->prefix);

@@ -18,7 +18,7 @@ struct lake_targets {
 
 	/* Private. */
 	char *prefix;
-	struct map by_spelling;
+	struct map by_spelling, seen_by_all;
 };
 
 /* `separator` stands before a table's own name. Dies of a mistake, and contacts nobody. */

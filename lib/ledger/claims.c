@@ -46,6 +46,13 @@ static bool is_current(const struct claims *claims, const struct position *posit
 	       slice_equal(buf_slice(&claims->current_source), position->source);
 }
 
+static struct ranges *ranges_in(struct map *map, struct slice key)
+{
+	struct map_entry *slot = map_entry(map, key);
+
+	return slot->value ? slot->value : (slot->value = NEW(struct ranges));
+}
+
 static void make_current(struct claims *claims, const struct position *position,
 			 enum claim_kind kind)
 {
@@ -63,6 +70,8 @@ static void make_current(struct claims *claims, const struct position *position,
 					.met = log_identity_empty()};
 		if (kind == CLAIM_FIRST && !position->is_file)
 			claim->topic = slice_dup(position->source);
+		if (claim->topic && claims->seen_by_all && stage_self.in_batch)
+			claim->seen_by_all = ranges_in(claims->seen_by_all, slot->key);
 	}
 	claims->current = slot->value;
 	claims->current_partition = position->partition;
@@ -211,6 +220,8 @@ static struct slice key_of(const struct position *position)
 static void extend_run(struct claim *claim, struct range record)
 {
 	trail_add(&claim->seen, record.first, record.last);
+	if (claim->seen_by_all)
+		ranges_add(claim->seen_by_all, record);
 	if (claim->latest != NO_POINT && !claim->run_broke)
 		record.first = claim->latest + 1;
 	ranges_add(&claim->spans, record);
@@ -289,11 +300,7 @@ void claims_add(struct claims *claims, const struct position *position)
 	if (!claim->spans.count ||
 	    claim->spans.items[claim->spans.count - 1].last + 1 != record.first)
 		claims->weight++;
-	struct map_entry *in_commit = map_entry(&claim->replayed, key_of(position));
-
-	if (!in_commit->value)
-		in_commit->value = NEW(struct ranges);
-	ranges_add(in_commit->value, record);
+	ranges_add(ranges_in(&claim->replayed, key_of(position)), record);
 	LIST_PUSH(&claim->spans, record);
 }
 
@@ -303,7 +310,7 @@ bool claims_are_heavy(const struct claims *claims)
 	return claims->weight >= MAX_WEIGHT + claims->known_weight;
 }
 
-static void free_ranges(void *ranges)
+void claims_free_ranges(void *ranges)
 {
 	ranges_free(ranges);
 	free(ranges);
@@ -315,7 +322,7 @@ static void forget_commit(struct claim *claim)
 	ranges_free(&claim->spans);
 	ranges_free(&claim->ours);
 	ranges_free(&claim->tail);
-	map_free(&claim->replayed, free_ranges);
+	map_free(&claim->replayed, claims_free_ranges);
 	log_identity_clear(&claim->known);
 	log_identity_clear(&claim->met);
 	claim->looked_up = claim->skipped_any = false;

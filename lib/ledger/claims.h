@@ -30,11 +30,12 @@ struct claim {
 	int32_t partition;
 
 	/* Over the whole run. */
-	point latest;		 /* where the last record ended, or NO_POINT */
-	int64_t from;		 /* its `from`, a change of which breaks the run */
-	bool run_broke;		 /* before the record that was checked last */
-	struct point_trail seen; /* the records themselves */
-	struct ranges done;	 /* what the run has committed */
+	point latest;		    /* where the last record ended, or NO_POINT */
+	int64_t from;		    /* its `from`, a change of which breaks the run */
+	bool run_broke;		    /* before the record that was checked last */
+	struct point_trail seen;    /* the records themselves */
+	struct ranges *seen_by_all; /* in the map of that name, or NULL */
+	struct ranges done;	    /* what the run has committed */
 	struct ranges passed; /* what it has passed as stored, and must not claim after an undo */
 	bool skipped_in_run, log_confirmed, asked;
 
@@ -58,6 +59,8 @@ struct claims {
 	/* It gets a share of the records, and answers only for the partitions and batches with
 	 * some. */
 	bool skips_batches;
+	/* Then the records of all the shares, as `struct ranges` by source; or NULL. */
+	struct map *seen_by_all;
 	/* For a ledger that is kept elsewhere, and has no archive: in place of destination_update.
 	 */
 	__typeof__(destination_update) *update;
@@ -147,3 +150,6 @@ bool claims_skipped_unconfirmed(const struct claims *claims);
 void claims_name_missing(void *claims, const struct upstream *upstream, struct buf *text);
 
 void claims_free(struct claims *claims);
+
+/* For map_free, of `seen_by_all`. */
+void claims_free_ranges(void *ranges);

@@ -141,6 +141,21 @@ static void add_told(struct claim *claim, bool direct)
 	ranges_remove_all(&claim->tail, &claim->before);
 }
 
+/* With the other shares' records between them, or each would be a range of its own. */
+static void add_records(struct claim *claim)
+{
+	struct ranges unseen = {0};
+
+	if (claim->seen_by_all) {
+		ranges_add_all(&unseen, &claim->spans);
+		ranges_remove_all(&unseen, claim->seen_by_all);
+		ranges_add_all(&claim->ours, &claim->spans);
+		ranges_remove_all(&claim->ours, &unseen);
+		ranges_free(&unseen);
+	}
+	ranges_add_trail(&claim->ours, &claim->seen);
+}
+
 bool claims_close(struct claims *claims, const struct upstream *upstream, bool records_only,
 		  struct error *err)
 {
@@ -157,7 +172,7 @@ bool claims_close(struct claims *claims, const struct upstream *upstream, bool r
 		if (claim->kind != CLAIM_FIRST)
 			ranges_sort(&claim->spans);
 		if (records_only && claim->kind == CLAIM_FIRST)
-			ranges_add_trail(&claim->ours, &claim->seen);
+			add_records(claim);
 		else
 			ranges_add_all(&claim->ours, &claim->spans);
 		if (claim->told)
