@@ -101,6 +101,7 @@ test_expect_success 'a catalog that is down gives status 75, and mistakes 2' '
 		test_expect_code 2 put $mistake </dev/null
 	done
 	test_expect_code 2 iceberg-cat --warehouse w folder
+	test_expect_code 2 iceberg-put --catalog "" a.t </dev/null
 '
 
 test_done

@@ -11,6 +11,9 @@ struct table_catalog *catalog_open(const struct catalog_options *options)
 			      options->scope || options->own_credentials))
 		die_usage("--warehouse, --login, --token-url, --scope and --own-credentials need "
 			  "--catalog");
+	if (options->url && !*options->url)
+		die_usage("--catalog is empty; in a command of kconsume --into, a variable must be "
+			  "exported");
 	*catalog =
 		(struct table_catalog){options->url ? &rest_catalog : &location_catalog, options,
 				       files_new(options->auth), .lock = PTHREAD_MUTEX_INITIALIZER};
