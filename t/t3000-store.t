@@ -213,9 +213,10 @@ test_expect_success 'over TLS the store keeps its contract, and an unknown certi
 	mkdir none hashed
 	cp cert.pem hashed
 	openssl rehash hashed
-	SSL_CERT_DIR=hashed SSL_CERT_FILE=never-read gcs-cat --allow-empty s3://bucket/nothing
-	SSL_CERT_DIR=none SSL_CERT_FILE=cert.pem MILLRACE_RETRY=0 gcs-cat --allow-empty s3://bucket/nothing
-	SSL_CERT_DIR=none test_expect_code 1 gcs-cat s3://bucket
+	MILLRACE_CA_DIR=hashed SSL_CERT_FILE=never-read gcs-cat --allow-empty s3://bucket/nothing
+	MILLRACE_CA_DIR=none SSL_CERT_FILE=cert.pem MILLRACE_RETRY=0 gcs-cat --allow-empty s3://bucket/nothing
+	MILLRACE_CA_DIR=none test_expect_code 1 gcs-cat s3://bucket
+	SSL_CERT_DIR=hashed test_expect_code 1 gcs-cat --allow-empty s3://bucket/nothing
 '
 
 test_expect_success 'a full disk leaves no file in a directory' '

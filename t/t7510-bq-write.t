@@ -116,7 +116,7 @@ test_expect_success 'over TLS, as to Google, one call serves request after reque
 	standin_calls "length == 3 and (map(.call) | unique | length == 1)"
 	fresh
 	standin_script last last
-	SSL_CERT_DIR=$PWD/none MILLRACE_RETRY=0 bq-write --jobs 1 d.t many.ndjson
+	MILLRACE_CA_DIR=$PWD/none MILLRACE_RETRY=0 bq-write --jobs 1 d.t many.ndjson
 	standin_calls "(map(.call) | unique | length >= 3) and (map(.peer) | unique | length == 1)"
 	standin_rows d.t | jq .id | sort -nu | test_cmp <(seq 0 499) -
 	fresh

@@ -163,7 +163,7 @@ struct curl_slist *attempt_header_list(const struct http_headers *headers)
  */
 static void set_authorities(CURL *curl, bool with_bundle)
 {
-	const char *file = env_text("SSL_CERT_FILE"), *directory = env_text("SSL_CERT_DIR");
+	const char *file = env_text("SSL_CERT_FILE"), *directory = env_text("MILLRACE_CA_DIR");
 
 	with_bundle |= file && !directory;
 	if (!file)
