@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -76,22 +77,33 @@ def peak_bytes(pid: int) -> int:
 
 
 class MemoryWatch(threading.Thread):
-    """Sums the peaks of all that run below some processes, where time(1) gives only the largest."""
+    """
+    Sums the peaks of all that run below some processes, where time(1) gives only the largest.
+    A stage still counts after its end, but once, however many batches start it.
+    """
 
     def __init__(self, pids: Sequence[int]) -> None:
         super().__init__(daemon=True)
-        self._pids, self._is_over, self._peak = pids, threading.Event(), 0
+        self._pids, self._is_over = pids, threading.Event()
+        self._peaks: Counter[str] = Counter()
         self.start()
 
     def run(self) -> None:
         while not self._is_over.wait(MEMORY_POLL_SECONDS):
-            below = [member for pid in self._pids for member in family(pid) if member != pid]
-            self._peak = max(self._peak, sum(map(peak_bytes, below)))
+            self.look()
+
+    def look(self) -> None:
+        now: Counter[str] = Counter()
+        for member in (each for pid in self._pids for each in family(pid) if each != pid):
+            with suppress(OSError):
+                program = Path(f"/proc/{member}/comm").read_text()
+                now[program] += peak_bytes(member)
+        self._peaks |= now
 
     def finish(self) -> int:
         self._is_over.set()
         self.join()
-        return self._peak
+        return self._peaks.total()
 
 
 def start_pipeline(

@@ -54,4 +54,21 @@ test_expect_success 'a ratio is per record, and a goal that it misses says so' '
 	tail -n 2 out | tr -s " " | test_lines "b 100 200 1 5.00 (5.00-5.00) 6 MISSED" "c 2,000 700 1 1.50 (1.50-1.50) <2 met"
 '
 
+test_expect_success 'a stage that has ended still counts for memory, and one that is run again counts once' '
+	ln -s "$PYTHON" first
+	ln -s "$PYTHON" second
+	PYTHONPATH=$ROOT/scripts PYTHONDONTWRITEBYTECODE=1 "$PYTHON" - <<-"END" | test_lines 2
+		import os, subprocess
+		from benchmarks.measure import MemoryWatch
+
+		watch = MemoryWatch([os.getpid()])
+		for name in ("first", "second", "first"):
+		    stage = "import sys; held = bytes([1]) * (100 << 20); print(flush=True); sys.stdin.read()"
+		    with subprocess.Popen([f"./{name}", "-S", "-c", stage], stdin=-1, stdout=-1) as process:
+		        process.stdout.readline()
+		        watch.look()
+		print(watch.finish() // (100 << 20))
+	END
+'
+
 test_done
