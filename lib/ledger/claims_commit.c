@@ -146,14 +146,15 @@ static void add_records(struct claim *claim)
 {
 	struct ranges unseen = {0};
 
-	if (claim->seen_by_all) {
-		ranges_add_all(&unseen, &claim->spans);
-		ranges_remove_all(&unseen, claim->seen_by_all);
-		ranges_add_all(&claim->ours, &claim->spans);
-		ranges_remove_all(&claim->ours, &unseen);
-		ranges_free(&unseen);
+	if (!claim->seen_by_all) {
+		ranges_add_trail(&claim->ours, &claim->seen);
+		return;
 	}
-	ranges_add_trail(&claim->ours, &claim->seen);
+	ranges_add_all(&unseen, &claim->spans);
+	ranges_remove_all(&unseen, claim->seen_by_all);
+	ranges_add_all(&claim->ours, &claim->spans);
+	ranges_remove_all(&claim->ours, &unseen);
+	ranges_free(&unseen);
 }
 
 bool claims_close(struct claims *claims, const struct upstream *upstream, bool records_only,
