@@ -112,6 +112,7 @@ test_expect_success "a hashed column is hashed in the message's key, whatever it
 test_expect_success '_op, _seq and _unchanged outlast --keep, wildcards and jq' '
 	second() { changed "$@" | sed -n 2p; }
 	second --keep id,doc --copy doc=d | test_lines "{\"id\":1,\"_op\":\"upsert\",\"_unchanged\":[\"doc\",\"d\"]}"
+	second --keep "id,**.inner" | test_lines "{\"id\":1,\"_op\":\"upsert\",\"_unchanged\":[\"doc\"]}"
 	second --drop "*" | test_lines "{\"_op\":\"upsert\"}"
 	second --keep id --set doc=0 | test_lines "{\"id\":1,\"_op\":\"upsert\",\"doc\":0}"
 	second --jq "{id, body: .doc}" | test_lines "{\"id\":1,\"_op\":\"upsert\",\"_unchanged\":[\"body\"]}"

@@ -132,6 +132,7 @@ test_expect_success 'the statistics, by which readers skip rows, follow the orde
 	states DATE "\"1970-01-03\", \"1969-12-31\", \"1970-01-01\"" "-1 2 0"
 	states BOOL "true, false" "False True 0"
 	states STRING "\"z\", \"é\", \"ab\", \"a\"" "a é 0"
+	states STRING "\"baaaaaaa\", \"éaaaaaa\", \"azzzzzzz2\", \"azzzzzzz1\"" "azzzzzzz1 éaaaaaa 0"
 	states NUMERIC "0.5, -1, -2, 3, 1" "-2000000000 3000000000 0"
 	states FLOAT64 "-1, -2.5, 0.5" "-2.5 0.5 0"
 '
