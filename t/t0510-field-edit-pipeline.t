@@ -252,6 +252,8 @@ test_expect_success '--table aims the edits after it at one table, though anothe
 	test_grep "--table A never matched" err
 	test_lines <held
 	test_expect_code 2 field-edit --drop v --table a tables
+	test_expect_code 2 field-edit --table a --table b --drop v tables 2>err
+	test_grep "--table a has no edit" err
 '
 
 test_done

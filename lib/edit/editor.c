@@ -80,6 +80,9 @@ void editor_free(struct editor *editor)
 
 static bool add_table(struct editor *editor, struct slice name, struct error *err)
 {
+	if (editor->tables.count && editor_lacks_edit(editor))
+		return fail(err, "--table %s has no edit; give each table its own",
+			    editor->tables.items[editor->tables.count - 1]->text);
 	struct watched_path *table = NEW(struct watched_path);
 
 	*table = (struct watched_path){"table", .text = slice_dup(name)};
