@@ -298,7 +298,29 @@ test_expect_success 'dlq-retry knows which letters the tables have stored, and p
 	dlq-retry too-wide | jq .id | test_lines 4
 '
 
-test_expect_success 'so it does in a catalog, until a rollback undoes the replay' '
+test_expect_success 'a letter stays until each sink that read its message has it, though their accounts have one name' '
+	numbers 0 1 ".k = \"a\" | .n = [0, \"1\"][.n]" >shared
+	for pair in "left right" "sinks/{k} sinks/all" "sinks/x{k} sinks/y{k}"; do
+		read -r one other <<<"$pair"
+		rm -rf both sinks
+		for sink in "$one" "$other"; do put --dead both "$sink" shared; done
+		dlq-retry both | field-edit --cast n=int64 | put "$one"
+		dlq-retry --purge --table "$one" --table "$other" both
+		dlq-retry both | field-edit --cast n=int64 | put "$other"
+		show "${other/"{k}"/a}" | jq .n | test_lines 0 1
+		dlq-retry --unreplayed --table "$one" --table "$other" both | test_lines
+	done
+'
+
+test_expect_success 'a table that is named beside its template is no second sink' '
+	numbers 0 5 ".k = [\"a\", \"b\", null, \"a\", \"b\", \"b\"][.n] | if .n == 5 then .n = \"5\" else . end" | put --dead unnamed "named/{k}"
+	dlq-retry unnamed | field-edit --where "k missing" --set "k=\"a\"" | put "named/{k}"
+	dlq-retry --show unnamed | tac >reversed
+	dlq-retry --unreplayed --table "named/{k}" <reversed | jq -r .n | test_lines 5 2
+	dlq-retry --unreplayed --table named/a --table "named/{k}" <reversed | jq -r .n | test_lines 5
+'
+
+test_expect_success 'dlq-retry knows that in a catalog too, until a rollback undoes the replay' '
 	use_catalog_standin
 	numbers 0 0 | put logs.n
 	numbers 1 1 ".n = \"1\"" | put --dead cataloged logs.n

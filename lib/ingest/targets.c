@@ -98,6 +98,12 @@ enum row_fate lake_targets_find(struct lake_targets *targets, const struct recor
 	return fate;
 }
 
+bool lake_targets_may_give(const struct lake_targets *targets, const char *name)
+{
+	return targets->pattern && slice_starts(slice_of(name), targets->prefix) &&
+	       !strpbrk(name + strlen(targets->prefix), "./");
+}
+
 void lake_targets_remember(struct lake_targets *targets, struct slice spelling,
 			   struct lake_target *target)
 {

@@ -33,6 +33,9 @@ enum row_fate lake_targets_find(struct lake_targets *targets, const struct recor
 				struct lake_target **target, struct slice *spelling,
 				struct error *err);
 
+/* Whether there is a template, and the table lies where its tables do. */
+bool lake_targets_may_give(const struct lake_targets *targets, const char *name);
+
 /* For a value that the target has taken. */
 void lake_targets_remember(struct lake_targets *targets, struct slice spelling,
 			   struct lake_target *target);
