@@ -286,6 +286,19 @@ test_expect_success 'it covers every widened column of the change, since any may
 	mirrored twice "[.a_decimal, .b_decimal[], .c_decimal | tonumber]" | test_lines "[2,2.5,2]"
 '
 
+test_expect_success 'a later change with an unchanged value ends the number that a replay gives as text' '
+	outgrown() { event public.a u "$1" "{\"id\":$2,\"price:50.4\":$3,\"doc\":\"__debezium_unavailable_value\"}"; }
+	for id in 1 2; do event public.a c $id "{\"id\":$id,\"price:10.2\":1,\"doc\":\"large\"}"; done | cdc-unwrap --typed | put outgrown
+	{ outgrown 3 1 0.125 && outgrown 4 2 0.125 && outgrown 5 1 null; } | cdc-unwrap --typed | put --dead as-text outgrown
+	dlq-retry --show as-text | jq -r ._pipe.error.message | sed -nE "1s/.*; put (.*) before the sink/\1/p" >edit
+	dlq-retry as-text | sh edit | put outgrown
+	mirrored outgrown "[.doc, .price, .price_string]" | test_lines "[\"large\",null,\"0.125\"]" "[\"large\",null,null]"
+	outgrown 6 2 null | cdc-unwrap --typed | jq -c "._unchanged += [\"price\"]" | put outgrown
+	mirrored outgrown "select(.id == 2).price_string" | test_lines "\"0.125\""
+	outgrown 7 2 null | cdc-unwrap --typed | put outgrown
+	mirrored outgrown "[.doc, .price, .price_string]" | uniq | test_lines "[\"large\",null,null]"
+'
+
 test_expect_success 'dlq-retry knows which letters the tables have stored, and purges those' '
 	for table in "widened/{_pipe.table}" widened/public_a; do
 		dlq-retry --unreplayed --table "$table" too-wide | jq .id | test_lines 4

@@ -48,28 +48,51 @@ static uint32_t spare_listed(struct spared *spared, struct slice names)
 	return types;
 }
 
+/*
+ * A number that has outgrown its column goes there if it fits, and else by the advised edit to a
+ * column of text. That is no old name of a large value: the change has set the number.
+ */
+static void set_outgrown(struct spared *spared, const struct column *field)
+{
+	const struct column *table = spared->layout->table;
+	const struct column *column = column_matching(table, slice_of(field->name));
+
+	if (field->type != COLUMN_BIG_DECIMAL || !column || column->type == COLUMN_STRING ||
+	    spared->columns[column - table->fields.items])
+		return;
+	char *name = xformat("%s_string", field->name);
+
+	if (!column_find(&spared->shape->table, slice_of(name))) {
+		if ((column = column_matching(table, slice_of(name))))
+			spared->columns[column - table->fields.items] = false;
+		else
+			add_word(&spared->text, "-", slice_of(name));
+	}
+	free(name);
+}
+
 static void spare_old_names(struct spared *spared, uint32_t listed_types)
 {
 	const struct column *table = spared->layout->table, *own = &spared->shape->table;
 	uint32_t types = 0;
 
-	/* A field that has been null so far has no column yet, and the change sets it all the same.
-	 */
+	for (const struct kind *kind = kinds; kind < kinds + COUNT(kinds); kind++)
+		types |= kind->types & listed_types ? kind->types : 0;
+	for (size_t i = 0; i < table->fields.count; i++)
+		spared->columns[i] |=
+			shape_may_have_renamed(spared->shape, &table->fields.items[i], types);
+	/* A field that has been null so far has no column yet, but the change sets it. */
 	for (size_t i = 0; i < own->fields.count; i++) {
 		struct slice name = slice_of(own->fields.items[i].name);
 
 		if (!map_get(&spared->layout->by_name, name) &&
 		    !column_named(&change_columns, name))
 			add_word(&spared->text, "-", name);
+		set_outgrown(spared, &own->fields.items[i]);
 	}
 	for (const struct kind *kind = kinds; kind < kinds + COUNT(kinds); kind++)
-		if (kind->types & listed_types) {
-			types |= kind->types;
+		if (kind->types & types)
 			add_word(&spared->text, "", slice_of(kind->word));
-		}
-	for (size_t i = 0; i < table->fields.count; i++)
-		spared->columns[i] |=
-			shape_may_have_renamed(spared->shape, &table->fields.items[i], types);
 }
 
 void spared_find(struct spared *spared, const struct shape *shape, struct slice names)
