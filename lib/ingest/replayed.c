@@ -104,8 +104,10 @@ struct replays *lake_replays_open(const struct catalog_options *catalog, struct 
 		*targets = (struct lake_targets){opened, &options, .max_count = INT64_MAX};
 		lake_targets_open(targets, names.items[i], catalog->url ? '.' : '/', TIME_AUTO);
 	}
-	for (size_t i = 0; i < names.count; i++)
+	for (size_t i = 0; i < names.count; i++) {
 		if (self.named[i].only && !load(&self, i, &self.named[i].only->table, &err))
 			die("%s", err.message);
+		self.replays.sinks += sink_of(&self, i) == i;
+	}
 	return &self.replays;
 }

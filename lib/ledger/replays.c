@@ -61,7 +61,7 @@ bool replays_have(struct replays *replays, const struct record *rec,
 		replayers +=
 			ranges_cover(&replays->replayed.by_account.items[i], letter) == COVERS_ALL;
 	}
-	*have = replayers && replayers >= readers;
+	*have = replayers && replayers >= readers && replayers >= replays->sinks;
 	return true;
 }
 

@@ -17,6 +17,7 @@ struct replays {
 	/* If set, it is shown each letter first, and adds to a ledger that is only in memory. */
 	bool (*gather)(void *context, const struct record *letter, struct error *err);
 	void *context;
+	size_t sinks; /* each must have replayed it, for a template may not show what it read */
 
 	/* Private. */
 	struct archive archive;
