@@ -114,6 +114,12 @@ test_expect_success 'more messages than the queue holds all arrive, each partiti
 	cut -d " " -f 3 out | sort -n | cmp - <(seq 100000)
 '
 
+test_expect_success 'a message.max.bytes that is meant for producing does not stop the reading' '
+	for bytes in 1000 2000000 50000000; do
+		kconsume -t many -c 3 -X message.max.bytes=$bytes | wc -l | test_lines 3
+	done
+'
+
 test_expect_success '-e stops at the end it saw at the start, while a producer writes on' '
 	seq 30000 | kproduce -t busy
 	kconsume -t busy -e | { read -r && seq 5 | kproduce -t busy && wc -l; } | test_lines 29999

@@ -1,6 +1,7 @@
 #include "kafka/fetcher.h"
 
 #include <malloc.h>
+#include <stdlib.h>
 
 #include "base/units.h"
 #include "kafka/unpacking.h"
@@ -9,6 +10,14 @@
 #define WAKE_BYTES ((size_t)MIB)
 #define MESSAGE_OVERHEAD 256
 #define AWAY_MS 300
+
+/* librdkafka refuses less than the largest message, which a user's file may set for producing. */
+static const char *fetch_bytes(const struct kafka_settings *settings)
+{
+	const char *largest = kafka_setting(settings, "message.max.bytes");
+
+	return largest && strtoll(largest, NULL, 0) > MIB ? largest : "1048576";
+}
 
 void fetcher_open(struct fetcher *fetcher, const struct kafka_settings *settings,
 		  enum fetch_purpose purpose)
@@ -25,7 +34,7 @@ void fetcher_open(struct fetcher *fetcher, const struct kafka_settings *settings
 		{"check.crcs", "true"},
 		{"queued.max.messages.kbytes", "8192"},
 		{"queued.min.messages", "20000"},
-		{"fetch.max.bytes", "2097152"},
+		{"fetch.max.bytes", fetch_bytes(settings)},
 		{"max.partition.fetch.bytes", purpose == FETCH_ALL ? "1048576" : "16384"},
 		{"fetch.wait.max.ms", inspects ? "5" : "100"},
 		{"fetch.queue.backoff.ms", "5"},

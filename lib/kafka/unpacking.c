@@ -5,8 +5,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
-/* Two megabytes of ordinary logs stay below this, so they are not fetched twice. */
-#define MAX_UNPACKED_BYTES ((size_t)48 << 20)
+/* A megabyte of ordinary logs stays below this, so it is not fetched twice. */
+#define MAX_UNPACKED_BYTES ((size_t)24 << 20)
 /* gzip unpacks each batch twice, and a reply must yield at least one. */
 #define ALWAYS_ALLOWED 2
 #define GENERIC_ERROR ((size_t)-1)
