@@ -2,10 +2,11 @@
 
 #include <stdlib.h>
 
+#include "batch/turns.h"
+
 #define CHUNK_BYTES ((size_t)128 << 10)
 #define MAX_HELD_BYTES ((size_t)24 << 20)
-/* Uploads mostly wait, so there are many at a time; an encoder takes a core and much memory. */
-#define ENCODERS_AT_A_TIME 2
+#define LARGE_OBJECT_BYTES ((int64_t)16 << 20)
 
 struct batch_object *batch_add_object(struct batch *batch, struct slice folder,
 				      const struct object_format *format)
@@ -76,7 +77,6 @@ bool batch_seal(struct batch *batch, struct error *err)
 		if (object->rows)
 			LIST_PUSH(&batch->filled, object);
 	}
-	sem_init(&batch->encoding, 0, ENCODERS_AT_A_TIME);
 	return !batch->spool || spool_drain(batch->spool, err);
 }
 
@@ -84,15 +84,15 @@ bool batch_encode(struct batch *batch, struct batch_object *object, struct body 
 		  struct error *err)
 {
 	struct spooled *spooled = &object->spooled;
+	bool is_large = scratch_extents_size(&spooled->rows) >= LARGE_OBJECT_BYTES;
 
-	while (sem_wait(&batch->encoding) < 0)
-		continue;
+	encoding_turn_take(is_large);
 	bool done = spool_encode(batch->spool, spooled, err) &&
 		    body_send(body_of(buf_slice(&object->held)),
 			      object_encoder_input(spooled->encoder), err) &&
 		    object_encoder_finish(spooled->encoder, body, err);
 
-	sem_post(&batch->encoding);
+	encoding_turn_end(is_large);
 	buf_free(&object->held);
 	return done;
 }

@@ -1,8 +1,6 @@
 /* The rows of one commit, sorted into an object for each folder, in bounded memory. */
 #pragma once
 
-#include <semaphore.h>
-
 #include "base/map.h"
 #include "batch/spool.h"
 
@@ -25,7 +23,6 @@ struct batch {
 	LIST(struct batch_object *) filled;
 
 	/* Private. */
-	sem_t encoding;
 	size_t held_capacity;
 	struct spool *spool;
 };

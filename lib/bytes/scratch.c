@@ -40,7 +40,7 @@ static int64_t take_room(struct scratch *scratch, int64_t size)
 	return offset;
 }
 
-static int64_t extents_size(const struct scratch_extents *extents)
+int64_t scratch_extents_size(const struct scratch_extents *extents)
 {
 	return extents->count ? extents->items[extents->count - 1].end : 0;
 }
@@ -49,7 +49,8 @@ bool scratch_add(struct scratch *scratch, struct scratch_extents *extents, struc
 		 struct error *err)
 {
 	int64_t size = (int64_t)bytes.len, offset = take_room(scratch, size);
-	struct extent extent = {offset, extents_size(extents), extents_size(extents) + size};
+	struct extent extent = {offset, scratch_extents_size(extents),
+				scratch_extents_size(extents) + size};
 
 	LIST_PUSH(extents, extent);
 	return temp_file_write(scratch->fd, offset, bytes, err);
@@ -60,7 +61,7 @@ struct body scratch_body(const struct scratch *scratch, const struct scratch_ext
 	if (!extents->count)
 		return (struct body){0};
 	return (struct body){.fd = scratch->fd,
-			     .size = extents_size(extents),
+			     .size = scratch_extents_size(extents),
 			     .extents = extents->items,
 			     .extent_count = extents->count};
 }

@@ -25,6 +25,7 @@ bool scratch_add(struct scratch *scratch, struct scratch_extents *extents, struc
 struct body scratch_body(const struct scratch *scratch, const struct scratch_extents *extents);
 
 void scratch_close(struct scratch *scratch);
+int64_t scratch_extents_size(const struct scratch_extents *extents);
 void scratch_extents_free(struct scratch_extents *extents);
 
 /* Writes at `offset` of a file from temp_file_open. The error says how to move such files. */

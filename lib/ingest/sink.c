@@ -1,5 +1,7 @@
 #include "ingest/sink.h"
 
+#include <semaphore.h>
+
 #include <stdlib.h>
 
 #include "base/counters.h"
@@ -255,12 +257,13 @@ static bool is_due(const struct lake_target *target, const struct batch_end *end
 struct committing {
 	struct lake_sink *self;
 	const struct batch_end *end;
+	sem_t heavy_tables;
 };
 
 /* One table's failure does not hold the others back. */
 static bool commit_share(void *context, size_t index, struct error *unused)
 {
-	const struct committing *committing = context;
+	struct committing *committing = context;
 	struct put_sink *sink = &committing->self->sink;
 	struct lake_target *target = committing->self->shares.items[index];
 	const char *account = sink->options->account;
@@ -270,12 +273,18 @@ static bool commit_share(void *context, size_t index, struct error *unused)
 	(void)unused;
 	if (!is_due(target, committing->end))
 		return true;
+	bool is_heavy = target->changes.count >= HEAVY_TABLE_CHANGES;
+
+	while (is_heavy && sem_wait(&committing->heavy_tables) < 0)
+		continue;
 	target->status = lake_target_upload(target, &sink->batch, err);
 	if (target->status == EXIT_DONE && account && !rival_check(sink->url, account, err))
 		target->status = EXIT_FAILED;
 	if (target->status == EXIT_DONE)
 		target->status = lake_target_commit(target, account, &id, err);
 	spare_memory(committing->self, target);
+	if (is_heavy)
+		sem_post(&committing->heavy_tables);
 	return true;
 }
 
@@ -304,11 +313,13 @@ static enum exit_status commit_all(struct lake_sink *self, const struct batch_en
 				   struct error *err)
 {
 	size_t count = self->shares.count, jobs = self->setup->targets.options->jobs;
+	struct committing committing = {.self = self, .end = end};
 	enum exit_status status = EXIT_DONE;
 
 	for (size_t i = 0; i < count; i++)
 		self->shares.items[i]->table.dest.jobs = (jobs + count - 1) / count;
-	parallel_for(count, jobs, commit_share, &(struct committing){self, end}, err);
+	sem_init(&committing.heavy_tables, 0, HEAVY_TABLES_AT_A_TIME);
+	parallel_for(count, jobs, commit_share, &committing, err);
 	for (size_t i = 0; i < count; i++) {
 		struct lake_target *target = self->shares.items[i];
 

@@ -43,7 +43,9 @@ void upsert_options_check(const struct upsert_options *options)
 /* A quarter is for rows, and an eighth for the deletes of files. */
 bool change_store_is_full(const struct change_store *store)
 {
-	int64_t at_a_time = MIN(store->count, store->most_of_a_table * store->jobs);
+	int64_t most = store->most_of_a_table, heavy = MIN(store->jobs, HEAVY_TABLES_AT_A_TIME);
+	int64_t light = MIN(most, HEAVY_TABLE_CHANGES) * (store->jobs - heavy);
+	int64_t at_a_time = MIN(store->count, most * heavy + light);
 
 	return store->count * HELD_CHANGE_BYTES + at_a_time * APPLIED_CHANGE_BYTES >=
 	       store->options->memory / 8 * 5;

@@ -34,10 +34,15 @@ struct upsert_options {
 
 void upsert_options_check(const struct upsert_options *options);
 
+/* To apply so many takes more CPU and memory than waiting, so few such tables are at work at once.
+ */
+#define HEAVY_TABLE_CHANGES 2000
+#define HEAVY_TABLES_AT_A_TIME 2
+
 /* What the tables of a batch share. Zero it, then set the first two. */
 struct change_store {
 	const struct upsert_options *options;
-	int64_t jobs;		  /* how many tables apply theirs at a time */
+	int64_t jobs;		  /* how many tables commit at a time */
 	const char *index_parent; /* from the first change on */
 
 	/* Private. */
