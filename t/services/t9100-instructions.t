@@ -51,7 +51,7 @@ stores_all() {
 	jq -s 'map(.rows) | add' run/output | test_lines $RECORDS
 }
 
-TEMPLATE='type={type}/ymd={timestamp:%Y-%m-%d}/hour={timestamp:%H}'
+export TEMPLATE='type={type}/ymd={timestamp:%Y-%m-%d}/hour={timestamp:%H}'
 head -c 32 /dev/zero >secret
 
 test_expect_success 'from Kafka to gzip objects' '
