@@ -75,6 +75,41 @@ test_expect_success 'a large value that is left out after its column was renamed
 	rows big | test_lines "1 old null null" "2 null null new"
 '
 
+test_expect_success 'it does so too if staging gets the old name only later, and what is set to null stays null' '
+	gone="\"__debezium_unavailable_value\""
+	for table in late_plain late_soft late_history; do
+		land $table "id*:int32 body:string note:string" "({id: 1, body: $gone}, {id: 2, body: \"new\"}, {id: 3, body: $gone}) | u(11)"
+		land $table "id*:int32 body:string note:string" "{id: 3} | d(12)"
+	done
+	late() {
+		mirror --settings <(printf "%s\n" "*soft --soft-delete" "*history --history") public_late_{plain,soft,history}
+	}
+	late
+	for table in late_plain late_soft late_history; do
+		land $table "id*:int32 doc:string note:string n:int32" "{id: (1, 2, 3), doc: \"old\", note: \"stale\", n: 1} | c(10)"
+	done
+	late
+	rows late_plain "id, doc, body, note, n" | test_lines "1 old null null null" "2 null new null null"
+	rows late_soft "id, doc, note, _deleted" | test_lines "1 old null false" "2 null null false" "3 old null true"
+	rows late_history "id, doc, note, _valid_to IS NULL AS live" | grep ^1 | test_lines "1 old null true" "1 old stale false"
+'
+
+test_expect_success 'and also if only values tell the types, in a printed script and in the view' '
+	by_values() {
+		jq -nc "$1" | json-decode --typed | field-edit --key id | bq-write --create --strict $staging.public_loose
+	}
+	by_values "{id: 1, note: null, marks: [], _op: \"upsert\", _seq: \"2\", _unchanged: [\"body\"]}"
+	by_values "{id: 1, doc: \"old\", tags: [\"t\"], note: \"stale\", marks: [\"m\"], _op: \"upsert\", _seq: \"1\"}"
+	bq-run --schema $staging.public_loose >loose.json
+	loose=(--staging $staging.public_loose --schema loose.json --key id)
+	bq-table-sql target "${loose[@]}" --target $target.public_loose | bq-run
+	bq-merge-sql "${loose[@]}" --target $target.public_loose | bq-run
+	rows loose "doc, tags, note, marks" | test_lines "old [\"t\"] null []"
+	bq-table-sql latest "${loose[@]}" --target $target.view | sed 1d | bq-run |
+		jq -c "[.doc, .tags, .note, .marks]" | test_lines "[\"old\",[\"t\"],null,[]]"
+	bq_query "DROP TABLE $staging.public_loose"
+'
+
 test_expect_success 'beside such a value, a column that is set to null is null, also where a filter has left it out' '
 	land noted "id*:int32 note:string doc:string" "{id: 1, note: \"stale\", doc: \"large\"} | c(10)"
 	events noted "id*:int32 note:string doc:string" "{id: 1, note: null, doc: \"__debezium_unavailable_value\"} | u(11)" |

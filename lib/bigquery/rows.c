@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/number.h"
+#include "bigquery/spared.h"
 #include "proto/wire.h"
 #include "record/fit.h"
 
@@ -335,33 +336,6 @@ static void put_origin(const struct bq_row_encoder *encoder, const struct record
 			       value_text(record_pipe(rec, "snapshot"), &scratch));
 }
 
-/* Without a shape, only an earlier column counts as an old name. With one, names get swapped. */
-static void put_old_names(const struct bq_row_encoder *encoder, const struct shape *shape,
-			  struct buf *out)
-{
-	const struct column *columns = encoder->table.fields.items;
-	const struct binding *row = &encoder->binding;
-	const struct value *unchanged = row->values[encoder->unchanged];
-
-	for (size_t old = 0; old < encoder->stored; old++) {
-		uint32_t types = 0;
-		bool is_listed = false;
-
-		if (row->values[old] || binding_was_null(row, old) || old == encoder->snapshot)
-			continue;
-		json_each_item(name, unchanged) {
-			const struct column *column =
-				column_named(&encoder->table, value_text(name, &scratch));
-
-			is_listed |= column == &columns[old];
-			if (column && (shape || column > &columns[old]))
-				types |= COLUMN_TYPE_BIT(column->type);
-		}
-		if (!is_listed && shape_may_have_renamed(shape, &columns[old], types))
-			wire_put_bytes(out, encoder->unchanged + 1, slice_of(columns[old].name));
-	}
-}
-
 bool bq_row_encode(struct bq_row_encoder *encoder, const struct record *rec, struct buf *out,
 		   struct error *err)
 {
@@ -386,7 +360,7 @@ bool bq_row_encode(struct bq_row_encoder *encoder, const struct record *rec, str
 	put_origin(encoder, rec, out);
 	if (encoder->options.by_shape && encoder->unchanged < encoder->stored &&
 	    value_is(encoder->binding.values[encoder->unchanged], VALUE_ARRAY))
-		put_old_names(encoder, record_shape(rec), out);
+		bq_put_spared(encoder, record_shape(rec), out);
 	return !encoder->options.cdc || put_change(encoder, rec, out, err);
 }
 

@@ -5,6 +5,20 @@
 #pragma once
 
 #include "sql/mirror.h"
+#include "table/shape.h"
+
+/*
+ * Beside names, `_unchanged` may hold words with a sign that no name can have. "*string" spares
+ * every column of that kind in which the change has no value, but for those named as in "!note".
+ */
+#define FOLD_SPARES "*"
+#define FOLD_CLEARS "!"
+
+/* The types that have large values. A column keeps its kind when it is widened. */
+extern const struct large_kind {
+	const char *word; /* NULL at the end */
+	uint32_t types;
+} large_kinds[];
 
 /*
  * A query: `rows` of staging, called S, in one shape whoever wrote them. It has `columns`, `more`

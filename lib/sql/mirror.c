@@ -206,6 +206,8 @@ static void describe_staging(struct mirror *mirror, const struct column *schema,
 		sql_append(&order, " || ' ' || ", order_text(schema, options->order.items[i]));
 	mirror->seq = order.len ? buf_str(&order) : "S._seq";
 	mirror->is_foreign = foreign;
+	/* That takes room, and a wide schema that has fitted into a script or a view must still. */
+	mirror->spares_kinds = !foreign && (options->columns || mirror->values.count <= 500);
 	mirror->has_deletes = !foreign || options->delete_when;
 	mirror->op = foreign ? "'upsert'" : "S._op";
 	if (options->delete_when)

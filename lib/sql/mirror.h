@@ -61,8 +61,9 @@ struct mirror {
 	const char *unit; /* the same in SQL, such as DAY */
 	bool immutable_partition, partition_is_required;
 
-	bool is_foreign;  /* another tool fills staging, so it has no truncates and no _unchanged */
-	bool has_deletes; /* or can have */
+	bool is_foreign; /* another tool fills staging, so it has no truncates and no _unchanged */
+	bool spares_kinds; /* the SQL heeds the words of fold.h */
+	bool has_deletes;  /* or can have */
 	bool by_ingestion; /* `arrival` is only the start of a partition */
 	/* Expressions over a row of staging, called S. */
 	const char *seq, *op, *unchanged, *arrival;

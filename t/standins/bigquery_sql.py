@@ -62,6 +62,7 @@ RULES = [
     (r"CURRENT_TIMESTAMP\(", "now("),
     (r"CURRENT_DATE\(", "today("),
     (r"IFNULL\(", "coalesce("),
+    (r"ARRAY_LENGTH\(", "cardinality("),
     (r"PERCENTILE_DISC\(", "percentile("),
     (r" / (\d+)", r" / \1.0"),
     (r"\bIN UNNEST\(", "= ANY("),
