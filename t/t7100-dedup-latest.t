@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/lib/test.sh"
+# shellcheck source=t/lib/typed_changes.sh
+. "$T/lib/typed_changes.sh"
 
 # survivors "OPTIONS" VALUE...: the numbers of the records {"v":VALUE} that are left.
 survivors() {
@@ -143,6 +145,25 @@ test_expect_success '--window prints while the input is idle, and SIGTERM prints
 	kill $!
 	test_expect_code 75 wait $!
 	jq .v out | test_lines 2 null
+'
+
+test_expect_success 'a large value that is left out after its column was renamed stays under the old name' '
+	gone="\"$(printf __debezium_unavailable_value | base64)\""
+	{
+		event p.t c 1 "{\"id\":1,\"doc:bytes\":\"AQ==\",\"n\":1}"
+		event p.t u 2 "{\"id\":1,\"doc:bytes\":$gone,\"n\":2}"
+		event p.t u 3 "{\"id\":1,\"body:bytes\":$gone}"
+		event p.t u 4 "{\"id\":2,\"doc:bytes\":$gone}"
+		event p.t u 5 "{\"id\":2,\"body:bytes\":$gone}"
+		event p.t c 6 "{\"id\":3,\"doc:bytes\":\"AQ==\"}"
+		event p.t u 7 "{\"id\":3,\"body:bytes\":\"Ag==\"}"
+		event p.t u 8 "{\"id\":3,\"body:bytes\":$gone}"
+	} | cdc-unwrap --typed --repeat-columns >renamed
+	for order in cat tac; do
+		$order renamed | dedup-latest --strict | json-decode --repeat-columns >merged
+		jq -c "[.id, .doc, .body, .n, ._unchanged, ._pipe.columns.doc]" merged | sort | test_lines \
+			"[1,\"AQ==\",null,null,null,\"bytes\"]" "[2,null,null,null,[\"body\"],null]" "[3,null,\"Ag==\",null,null,null]"
+	done
 '
 
 test_done

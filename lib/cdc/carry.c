@@ -7,6 +7,8 @@ static struct record head, other;
 static struct buf name_text, merged;
 /* The items of the head's `_unchanged` that no version so far has had a value for. */
 static LIST(const struct value *) lacking;
+/* The columns that the head has got from older shapes. */
+static LIST(const struct column *) old_names;
 
 static void parse(struct record *rec, const struct dedup_version *v)
 {
@@ -29,7 +31,7 @@ static bool is_unchanged(const struct record *rec, struct slice name)
 
 static void start(const struct dedup_version *newest)
 {
-	lacking.count = 0;
+	lacking.count = old_names.count = 0;
 	if (!newest->has_unchanged)
 		return;
 	parse(&head, newest);
@@ -39,29 +41,84 @@ static void start(const struct dedup_version *newest)
 		LIST_PUSH(&lacking, item);
 }
 
+static void set_field(struct slice name, const struct value *value)
+{
+	record_drop_field(&head, &(struct field){.names = &name, .depth = 1});
+	buf_add_slice(record_add_field(&head, name), value ? value_json(value) : SLICE("null"));
+}
+
+/* If the head's column came after the shape of `other`, the types that its old name may have. */
+static uint32_t types_if_renamed(struct slice name)
+{
+	const struct shape *own = record_shape(&head), *older = own ? record_shape(&other) : NULL;
+
+	if (!older || column_named(&older->table, name))
+		return 0;
+	const struct column *column = column_named(&own->table, name);
+
+	return column && column->type != COLUMN_NULL ? COLUMN_TYPE_BIT(column->type) : UINT32_MAX;
+}
+
+/* The value stays under its old name, as it would in a sink that got both changes. */
+static void keep_old_names(uint32_t types)
+{
+	const struct column *table = &record_shape(&other)->table;
+
+	for (size_t i = 0; i < table->fields.count; i++) {
+		const struct column *old = &table->fields.items[i];
+		struct slice name = slice_of(old->name);
+		bool is_wanted = !old->key_rank && record_member(&other, name) &&
+				 !record_member(&head, name) && !is_unchanged(&head, name) &&
+				 shape_may_have_renamed(record_shape(&head), old, types);
+
+		for (size_t j = 0; j < old_names.count; j++)
+			is_wanted &= !slice_is(name, old_names.items[j]->name);
+		if (is_wanted) {
+			LIST_PUSH(&old_names, old);
+			set_field(name, record_member(&other, name));
+		}
+	}
+}
+
 /*
  * Gives the head the lacking columns that `v` knows, and returns whether there were any. What is
  * absent from a row is null, and after a delete so is everything.
  */
 static bool fill_from(const struct dedup_version *v)
 {
-	size_t before = lacking.count;
+	size_t before = lacking.count, old_before = old_names.count;
+	uint32_t old_types = 0;
 
 	parse(&other, v);
 	lacking.count = 0;
 	for (size_t i = 0; i < before; i++) {
 		struct slice name = value_text(lacking.items[i], &name_text);
 		const struct value *value = v->is_delete ? NULL : value_member(other.root, name);
+		bool is_listed = v->has_unchanged && is_unchanged(&other, name);
+		uint32_t types = value || is_listed || v->is_delete ? 0 : types_if_renamed(name);
 
-		if (v->has_unchanged && is_unchanged(&other, name)) {
+		old_types |= types;
+		/* What `v` leaves out may be the same value under another name. */
+		if (is_listed || (types && v->has_unchanged))
 			lacking.items[lacking.count++] = lacking.items[i];
-		} else if (!slice_is(name, "_pipe")) {
-			record_drop_field(&head, &(struct field){.names = &name, .depth = 1});
-			buf_add_slice(record_add_field(&head, name),
-				      value ? value_json(value) : SLICE("null"));
-		}
+		else if (!slice_is(name, "_pipe"))
+			set_field(name, value);
 	}
-	return lacking.count < before;
+	if (old_types)
+		keep_old_names(old_types);
+	return lacking.count < before || old_names.count > old_before;
+}
+
+static struct shape *with_old_names(struct shape *shape)
+{
+	struct column table = shape_copy_table(shape);
+	struct error ignored;
+
+	for (size_t i = 0; i < old_names.count; i++)
+		column_add(&table, old_names.items[i]->name, column_copy(old_names.items[i]));
+	struct shape *wider = shape_of(table, &ignored);
+
+	return wider ? wider : shape;
 }
 
 struct dedup_version *carry_prune(struct dedup_version *newest)
@@ -104,7 +161,7 @@ const struct dedup_version *carry_merge(const struct dedup_version *newest,
 	}
 	/* An older version may have had the column with another type. */
 	if (shape) {
-		record_set_shape(&head, shape);
+		record_set_shape(&head, old_names.count ? with_old_names(shape) : shape);
 		record_retype(&head, &ignored);
 	}
 	dedup_version_start(&merged, newest->arrival);
