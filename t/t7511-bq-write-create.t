@@ -16,11 +16,16 @@ values() {
 	standin_rows "$1" | jq -cr "$2"
 }
 
-# mend DATASET: the dataset's last dead letter, after the command that its cause advises.
-mend() {
+# advised DATASET: runs the command that the cause of the dataset's last dead letter advises.
+advised() {
 	local command
 	command=$(values "$1._dead" .cause | sed -n '$s/.*put \(field-edit .*\) before the sink.*/\1/p')
-	values "$1._dead" .letter | tail -n 1 | dlq-retry | eval "${command:-false}"
+	eval "${command:-false}"
+}
+
+# mend DATASET: that letter, after that command.
+mend() {
+	values "$1._dead" .letter | tail -n 1 | dlq-retry | advised "$1"
 }
 
 test_expect_success 'each source gets a staging table, which says what it is for' '
@@ -147,6 +152,35 @@ test_expect_success 'a conflict costs its own records, and the advised edit mend
 	values clash.b .t | wc -l | test_lines 8
 '
 
+test_expect_success 'the advised edit may stay in the pipeline: it spares other tables, and takes an older record first' '
+	while read -r dataset new stored; do
+		event p.a c 1 "{\"id\":1,\"n\":1}" | stage $dataset
+		event p.a c 3 "{\"id\":3,$new}" >new
+		stage $dataset <new
+		{ event p.a c 2 "{\"id\":2,\"n\":2}" && event p.b c 4 "{\"id\":4,\"n\":4}"; } >older
+		for events in older new; do
+			cdc-unwrap --typed $events | advised $dataset | bq-write --create --strict "$dataset.{_pipe.table}"
+		done
+		values $dataset.p_a "[.n, (.n_wide // .n_decimal // .n_string // .n_float64 | values |= tonumber)]" |
+			test_lines "[1,null]" "[null,2]" "[null,$stored]"
+		standin_columns $dataset.p_b | test_lines "id:INTEGER n:INTEGER $OURS"
+	done <<-\END
+		to_numeric "n:10.1":"Dw==" 1.5
+		to_big "n:40.10":"ASoF8gA=" 0.5
+		to_huge "n:50.1":"Dw==" 1.5
+		to_string "n":"2.5" 2.5
+		to_float "n:double":0.5 0.5
+	END
+'
+
+test_expect_success 'so it does for a number within a list' '
+	typed "{\"l\":[{\"n\":1}]}" >older
+	typed "{\"l\":[{\"n\":1.5}]}" | field-edit --cast "l.*.n=decimal(10,1)" >new
+	for rows in older new; do bq-write --create within.t $rows; done
+	for rows in older new; do advised within <$rows | bq-write --create --strict within.t; done
+	values within.t ".l_wide[]?.n | tonumber" | test_lines 1 1.5
+'
+
 test_expect_success 'jq confines such an edit to one table' '
 	event p.a c 1 "{\"id\":1,\"n\":1}" | stage one
 	{ event p.a c 2 "{\"id\":2,\"n\":\"x\"}" && event p.b c 3 "{\"id\":3,\"n\":\"y\"}"; } | cdc-unwrap --typed |
@@ -159,8 +193,8 @@ test_expect_success 'jq confines such an edit to one table' '
 test_expect_success 'another key is a conflict, and so is a field with the name of one of our columns' '
 	event p.t c 1 "{\"id\":1}" | stage keys
 	event p.t c 2 "{\"no\":2}" no | stage keys --dead letters 2>stderr
-	test_grep "the key is id in the table and no in the record.*field-edit --rename" stderr
-	dlq-retry letters | field-edit --rename no=id | bq-write --create --strict "keys.{_pipe.table}"
+	test_grep "the key is id in the table and no in the record.*field-edit --table p.t --rename" stderr
+	dlq-retry letters | field-edit --table p.t --rename no=id | bq-write --create --strict "keys.{_pipe.table}"
 	event p.t c 3 "{\"id\":3}" "" | test_expect_code 1 stage keys --strict 2>stderr
 	test_grep "the key is id in the table and none.*give cdc-unwrap --key" stderr
 	event p.t c 4 "{\"id\":4,\"_snapshot\":\"mine\"}" | stage keys

@@ -24,13 +24,13 @@ test_expect_success 'a conflict is a dead letter that names its mend, and its re
 	numbers 0 1 | put clash
 	numbers 2 3 ".n |= if . == 2 then 2.5 else . end" >mixed
 	test_expect_code 1 put clash <mixed 2>err
-	test_grep "column n is int64 in the table and float64 in the record; put field-edit --rename n=n_float64 before" err
+	test_grep "column n is int64 in the table and float64 in the record; put field-edit --rename n=n_float64 --cast n_float64=float64 before" err
 	test_grep "use --dead DEST" err
 	holds clash 0 1
 	put --dead dead clash <mixed
 	put --dead dead clash <mixed
 	gcs-cat dead/_dead/ | wc -l | test_lines 1
-	for _ in 1 2; do gcs-cat dead/_dead/ | dlq-retry | field-edit --rename n=n_float64 | put clash; done
+	for _ in 1 2; do gcs-cat dead/_dead/ | dlq-retry | field-edit --rename n=n_float64 --cast n_float64=float64 | put clash; done
 	show clash | test_lines "{\"n\":0}" "{\"n\":1}" "{\"n\":3}" "{\"n_float64\":2.5}"
 '
 

@@ -44,7 +44,7 @@ static char *find_narrow(const struct known_table *table, const struct table_nee
 				   "%s: column %s, and BigQuery would not widen it; pause the "
 				   "table's writers for five hours, or put ",
 				   table->name.path, what.message);
-			widen_put_rename(caveat, field->name, name);
+			widen_put_move(caveat, field, name);
 			buf_add_str(caveat, " before the sink");
 			free(name);
 		}

@@ -173,11 +173,25 @@ static void tell_gone(struct write_table *table, const struct shape *shape)
 	table->last_upsert = shape;
 }
 
+/* The other tables of a template may have a column of that name too. */
+static bool advise(const struct table_need *need, const struct record *rec, const char *advice,
+		   struct error *err)
+{
+	const struct value *source = record_pipe(rec, "table");
+	struct buf text = {0};
+
+	error_set(err, "%s", advice);
+	if (need->demand.spelling && value_is(source, VALUE_STRING))
+		widen_aim_advice(err, value_text(source, &text));
+	buf_free(&text);
+	return false;
+}
+
 bool write_table_encode(struct write_table *table, struct table_need *need,
 			const struct record *rec, struct buf *out, struct error *err)
 {
 	if (need && need->refusal)
-		return fail(err, "%s", need->refusal);
+		return advise(need, rec, need->refusal, err);
 	/* Only an upsert is sure to have the whole row. */
 	if (need && !need->has_had_upsert &&
 	    value_equals(record_member(rec, SLICE("_op")), SLICE("upsert"))) {
@@ -186,7 +200,11 @@ bool write_table_encode(struct write_table *table, struct table_need *need,
 	}
 	if (bq_row_encode(&table->known.encoder, rec, out, err))
 		return true;
-	if (need && need->caveat)
-		error_set(err, "%.400s; %s", err->message, need->caveat);
+	if (need && need->caveat) {
+		struct error caveat;
+
+		advise(need, rec, need->caveat, &caveat);
+		error_set(err, "%.400s; %s", err->message, caveat.message);
+	}
 	return false;
 }

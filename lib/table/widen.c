@@ -124,6 +124,14 @@ static bool is_scalar(const struct column *column)
 	return column->type < COLUMN_RANGE && column->type != COLUMN_JSON;
 }
 
+/* Whether the values of `column` mean the same as that type. */
+static bool casts_to(const struct column *column, enum column_type type)
+{
+	if (type == COLUMN_STRING)
+		return is_scalar(column);
+	return digits_of(column).precision && type >= COLUMN_FLOAT64 && type <= COLUMN_BIG_DECIMAL;
+}
+
 /* Any value has a cast to these two. For the others, the new type needs a column of its own. */
 static void advise_for_stored(struct widen_walk *walk, const struct column *column,
 			      const struct column *other)
@@ -141,8 +149,7 @@ static void advise_for_stored(struct widen_walk *walk, const struct column *colu
 	notation_put_type(&target, &(struct column){.type = other->type});
 	advise(walk, "--rename", buf_str(&target));
 	buf_add_str(&target, items);
-	if (walk->allows && digits_of(column).precision &&
-	    (other->type == COLUMN_DECIMAL || other->type == COLUMN_STRING))
+	if (casts_to(column, other->type))
 		advise_cast_of_new(walk, buf_str(&target), other);
 	free(items);
 	buf_free(&target);
@@ -312,6 +319,44 @@ void widen_put_rename(struct buf *out, const char *name, const char *new_name)
 	advise(&walk, "--rename", target);
 	buf_free(&walk.pattern);
 	free(target);
+}
+
+static void advise_decimals(struct widen_walk *walk, const struct column *parent, const char *name,
+			    const struct column *column)
+{
+	size_t len = walk->pattern.len;
+
+	add_step(walk, parent, name);
+	if (column->type == COLUMN_DECIMAL || column->type == COLUMN_BIG_DECIMAL)
+		advise_cast_of_new(walk, buf_str(&walk->pattern), column);
+	for (size_t i = 0; column->type != COLUMN_MAP && i < column->fields.count; i++)
+		advise_decimals(walk, column, column->fields.items[i].name,
+				&column->fields.items[i]);
+	walk->pattern.len = len;
+}
+
+void widen_put_move(struct buf *out, const struct column *field, const char *new_name)
+{
+	struct widen_walk walk = {.mend = out};
+	struct column table = column_of(COLUMN_STRUCT);
+
+	widen_put_rename(out, field->name, new_name);
+	advise_decimals(&walk, &table, new_name, field);
+	buf_free(&walk.pattern);
+}
+
+void widen_aim_advice(struct error *err, struct slice table)
+{
+	const char *edit = strstr(err->message, "field-edit --");
+	struct buf word = {0};
+
+	if (!edit)
+		return;
+	edit += strlen("field-edit");
+	buf_add_shell_word(&word, table);
+	error_set(err, "%.*s --table%s%s", (int)(edit - err->message), err->message, buf_str(&word),
+		  edit);
+	buf_free(&word);
 }
 
 void widen_put_key(struct buf *out, const struct strings *key)

@@ -29,6 +29,12 @@ enum widening widen_check_stored(const struct column *table, const struct column
 /* Appends the command that gives a field of the top level another name. */
 void widen_put_rename(struct buf *out, const char *name, const char *new_name);
 
+/* The same for a field whose decimals have grown, which must have that size in every record. */
+void widen_put_move(struct buf *out, const struct column *field, const char *new_name);
+
+/* Confines the command that `err` advises, if any, to the records with this `_pipe.table`. */
+void widen_aim_advice(struct error *err, struct slice table);
+
 /* Appends the command that makes these columns the key. */
 void widen_put_key(struct buf *out, const struct strings *key);
 

@@ -75,7 +75,8 @@ test_expect_success '--create makes staging tables and adds a column; a conflict
 		event p.a c 4 "{\"id\":3,\"size\":\"big\"}"
 		event p.b t 5 "{\"no\":0}" ""
 	} | stage "$DATASET" --jobs 1
-	sql "SELECT letter FROM $DATASET._dead" | jq -r .letter | dlq-retry | field-edit --rename size=size_string |
+	sql "SELECT letter FROM $DATASET._dead" | jq -r .letter | dlq-retry |
+		field-edit --table p.a --rename size=size_string --cast size_string=string |
 		bq-write --create "$DATASET.{_pipe.table}"
 	sql "SELECT id, size, CAST(sum * 100 AS INT64) AS cents, size_string FROM $DATASET.p_a ORDER BY id" | jq -c "[.[]]" |
 		test_lines "[1,5,null,null]" "[2,6,1234,null]" "[3,null,null,\"big\"]"

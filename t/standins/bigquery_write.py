@@ -282,7 +282,7 @@ class WriteApi:
                 return
 
     def widen(self, statement):
-        form = r"ALTER TABLE `(.+)` ALTER COLUMN `(.+)` SET DATA TYPE (\w+)"
+        form = r"(?s)ALTER TABLE `(.+?)` ALTER COLUMN `(.+?)` SET DATA TYPE (.+)"
         name, column, wider = re.fullmatch(form, statement).groups()
         with self.catalog.lock:
             table = copy.deepcopy(self.catalog.get(name))
