@@ -173,17 +173,12 @@ static void tell_gone(struct write_table *table, const struct shape *shape)
 	table->last_upsert = shape;
 }
 
-/* The other tables of a template may have a column of that name too. */
 static bool advise(const struct table_need *need, const struct record *rec, const char *advice,
 		   struct error *err)
 {
-	const struct value *source = record_pipe(rec, "table");
-	struct buf text = {0};
-
 	error_set(err, "%s", advice);
-	if (need->demand.spelling && value_is(source, VALUE_STRING))
-		widen_aim_advice(err, value_text(source, &text));
-	buf_free(&text);
+	if (need->demand.spelling)
+		widen_aim_advice(err, record_pipe(rec, "table"));
 	return false;
 }
 

@@ -1,13 +1,13 @@
 #include "ingest/sink.h"
 
 #include <semaphore.h>
-
 #include <stdlib.h>
 
 #include "base/counters.h"
 #include "lake/accounts.h"
 #include "record/object_report.h"
 #include "sink/rival.h"
+#include "table/widen.h"
 
 /* In columns, which take about 300 bytes each. */
 #define MAX_WEIGHT 200000
@@ -192,24 +192,6 @@ static enum row_fate add(struct lake_sink *self, const struct record *rec, struc
 	return ROW_REFUSED;
 }
 
-/* The other tables of the pipeline may have a column of that name too. */
-static void aim_advice(const struct record *rec, struct error *err)
-{
-	const struct value *table = record_pipe(rec, "table");
-	const char *edit = strstr(err->message, "field-edit --");
-	struct buf word = {0}, name = {0};
-
-	if (!edit || !value_is(table, VALUE_STRING))
-		return;
-	edit += strlen("field-edit");
-	value_unescape(&name, table);
-	buf_add_shell_word(&word, slice_of(buf_str(&name)));
-	error_set(err, "%.*s --table%s%s", (int)(edit - err->message), err->message, buf_str(&word),
-		  edit);
-	buf_free(&word);
-	buf_free(&name);
-}
-
 static enum row_fate append(struct put_sink *sink, struct record *rec, struct error *err)
 {
 	struct lake_sink *self = (struct lake_sink *)sink;
@@ -219,7 +201,7 @@ static enum row_fate append(struct put_sink *sink, struct record *rec, struct er
 
 	self->weight += rows->weight - before;
 	if (fate == ROW_REFUSED && self->setup->targets.pattern)
-		aim_advice(rec, err);
+		widen_aim_advice(err, record_pipe(rec, "table"));
 	if (fate != ROW_APPENDED)
 		error_prefix(err, "%s", self->routed->table.stored->name);
 	return fate;

@@ -345,18 +345,19 @@ void widen_put_move(struct buf *out, const struct column *field, const char *new
 	buf_free(&walk.pattern);
 }
 
-void widen_aim_advice(struct error *err, struct slice table)
+void widen_aim_advice(struct error *err, const struct value *table)
 {
 	const char *edit = strstr(err->message, "field-edit --");
-	struct buf word = {0};
+	struct buf word = {0}, name = {0};
 
-	if (!edit)
+	if (!edit || !value_is(table, VALUE_STRING))
 		return;
 	edit += strlen("field-edit");
-	buf_add_shell_word(&word, table);
+	buf_add_shell_word(&word, value_text(table, &name));
 	error_set(err, "%.*s --table%s%s", (int)(edit - err->message), err->message, buf_str(&word),
 		  edit);
 	buf_free(&word);
+	buf_free(&name);
 }
 
 void widen_put_key(struct buf *out, const struct strings *key)

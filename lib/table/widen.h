@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "table/column.h"
+#include "json/value.h"
 
 enum widening { WIDEN_NEEDLESS, WIDEN_POSSIBLE, WIDEN_CONFLICT };
 
@@ -32,8 +33,11 @@ void widen_put_rename(struct buf *out, const char *name, const char *new_name);
 /* The same for a field whose decimals have grown, which must have that size in every record. */
 void widen_put_move(struct buf *out, const struct column *field, const char *new_name);
 
-/* Confines the command that `err` advises, if any, to the records with this `_pipe.table`. */
-void widen_aim_advice(struct error *err, struct slice table);
+/*
+ * Confines the command that `err` advises, if any, to the records with this `_pipe.table`, if any.
+ * The other tables of a template may have a column of that name too.
+ */
+void widen_aim_advice(struct error *err, const struct value *table);
 
 /* Appends the command that makes these columns the key. */
 void widen_put_key(struct buf *out, const struct strings *key);
