@@ -177,6 +177,18 @@ test_expect_success 'a script that BigQuery would find too long is refused' '
 	refuses 1 "use fewer columns" bq-merge-sql "${mirror[@]}" --schema wide.json
 '
 
+test_expect_success 'a wide schema with long names still fits into a view and a script' '
+	widen() {
+		jq ". + [range($1) | {name: (\"X\" * $2 + \"\\(.)\"), type: \"STRING\", mode: \"REPEATED\"}]" s.json >wide.json
+	}
+	for size in "490 12" "410 23" "490 27"; do
+		widen $size
+		test "$(bq-table-sql latest "${mirror[@]}" --schema wide.json | wc -c)" -le 262144
+	done
+	widen 490 117
+	bq-merge-sql "${mirror[@]}" --schema wide.json --history >out
+'
+
 cat >old.json <<'EOT'
 [{"name": "id", "type": "INTEGER", "mode": "REQUIRED"}, {"name": "s", "type": "STRING", "maxLength": "5"},
  {"name": "d", "type": "NUMERIC", "precision": "10", "scale": "2"}, {"name": "a", "type": "INT64", "mode": "REPEATED"},

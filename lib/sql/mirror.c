@@ -195,6 +195,19 @@ static const char *order_text(const struct column *schema, const char *name)
 	return xformat("IFNULL(%s, '')", value);
 }
 
+/*
+ * A wide schema that fits into a view or a script without them must get one. With them a column
+ * takes its name 8 times and up to 360 characters more, of the 256K that a view may have.
+ */
+static bool has_room_for_kinds(const struct mirror *mirror)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < mirror->values.count; i++)
+		size += 8 * strlen(mirror->values.items[i]->name) + 360;
+	return size <= 240000;
+}
+
 static void describe_staging(struct mirror *mirror, const struct column *schema,
 			     const struct mirror_options *options)
 {
@@ -206,8 +219,7 @@ static void describe_staging(struct mirror *mirror, const struct column *schema,
 		sql_append(&order, " || ' ' || ", order_text(schema, options->order.items[i]));
 	mirror->seq = order.len ? buf_str(&order) : "S._seq";
 	mirror->is_foreign = foreign;
-	/* That takes room, and a wide schema that has fitted into a script or a view must still. */
-	mirror->spares_kinds = !foreign && (options->columns || mirror->values.count <= 500);
+	mirror->spares_kinds = !foreign && (options->columns || has_room_for_kinds(mirror));
 	mirror->has_deletes = !foreign || options->delete_when;
 	mirror->op = foreign ? "'upsert'" : "S._op";
 	if (options->delete_when)
