@@ -166,4 +166,33 @@ test_expect_success 'a large value that is left out after its column was renamed
 	done
 '
 
+test_expect_success 'that revives neither a value that a later change has replaced nor a small one, and another case is no rename' '
+	gone="\"__debezium_unavailable_value\""
+	{
+		event p.t c 1 "{\"id\":1,\"doc\":\"large\",\"note\":\"erased\"}"
+		event p.t u 2 "{\"id\":1,\"body\":$gone,\"note\":null}"
+		event p.t u 3 "{\"id\":1,\"body\":$gone}"
+		event p.t c 4 "{\"id\":2,\"Body\":\"large\"}"
+		event p.t u 5 "{\"id\":2,\"body\":$gone}"
+	} | cdc-unwrap --typed --repeat-columns >renamed
+	for order in cat tac; do
+		$order renamed | dedup-latest --strict | jq -c "[.id, .doc, .body, .note]" | sort |
+			test_lines "[1,\"large\",null,null]" "[2,null,\"large\",null]"
+	done
+	jq -nc "{id: 1, doc: \"large\", n: 5, _seq: \"1\"}, {id: 1, _seq: \"2\", _unchanged: [\"body\"]}" |
+		json-decode --typed | dedup-latest --key id | jq -c "[.doc, .n]" | test_lines "[\"large\",null]"
+'
+
+test_expect_success 'the value stays there when that result meets later changes' '
+	gone="\"__debezium_unavailable_value\""
+	{
+		event p.t c 1 "{\"id\":1,\"doc\":\"large\"}"
+		event p.t u 2 "{\"id\":2,\"doc\":\"large\",\"note\":$gone}"
+		for id in 1 2; do event p.t u $((2 + id)) "{\"id\":$id,\"body\":$gone,\"note\":\"n\"}"; done
+	} | cdc-unwrap --typed | dedup-latest >yesterday
+	for id in 1 2; do event p.t u $((4 + id)) "{\"id\":$id,\"body\":$gone,\"note\":\"m\"}"; done | cdc-unwrap --typed >today
+	dedup-latest --strict yesterday today | jq -c "[.doc, .body, .note]" |
+		test_lines "[\"large\",null,\"m\"]" "[\"large\",null,\"m\"]"
+'
+
 test_done

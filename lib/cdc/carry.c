@@ -3,6 +3,12 @@
 #include "record/record.h"
 #include "json/write.h"
 
+#define BIT COLUMN_TYPE_BIT
+#define LARGE_TYPES                                                                                \
+	(BIT(COLUMN_STRING) | BIT(COLUMN_BYTES) | BIT(COLUMN_DECIMAL) | BIT(COLUMN_BIG_DECIMAL) |  \
+	 BIT(COLUMN_GEOGRAPHY) | BIT(COLUMN_JSON) | BIT(COLUMN_STRUCT) | BIT(COLUMN_LIST) |        \
+	 BIT(COLUMN_MAP))
+
 static struct record head, other;
 static struct buf name_text, merged;
 /* The items of the head's `_unchanged` that no version so far has had a value for. */
@@ -47,29 +53,43 @@ static void set_field(struct slice name, const struct value *value)
 	buf_add_slice(record_add_field(&head, name), value ? value_json(value) : SLICE("null"));
 }
 
-/* If the head's column came after the shape of `other`, the types that its old name may have. */
-static uint32_t types_if_renamed(struct slice name)
+/* The columns of `other`, if both have a shape and it is another. */
+static const struct column *older_columns(void)
 {
 	const struct shape *own = record_shape(&head), *older = own ? record_shape(&other) : NULL;
 
-	if (!older || column_named(&older->table, name))
-		return 0;
-	const struct column *column = column_named(&own->table, name);
+	return older && older != own ? &older->table : NULL;
+}
 
-	return column && column->type != COLUMN_NULL ? COLUMN_TYPE_BIT(column->type) : UINT32_MAX;
+/* The types that an old name of the head's column may have. */
+static uint32_t types_if_renamed(struct slice name)
+{
+	const struct column *column = column_named(&record_shape(&head)->table, name);
+
+	return column && column->type != COLUMN_NULL ? BIT(column->type) : LARGE_TYPES;
+}
+
+/* To a sink, a name in another case is no other column. */
+static struct slice spelling_in(const struct column *older, struct slice name)
+{
+	const struct column *own = &record_shape(&head)->table;
+	const struct column *twin = column_named(older, name) ? NULL : column_find(older, name);
+
+	if (!twin || !column_named(own, name) || column_named(own, slice_of(twin->name)))
+		return name;
+	return slice_of(twin->name);
 }
 
 /* The value stays under its old name, as it would in a sink that got both changes. */
-static void keep_old_names(uint32_t types)
+static void keep_old_names(const struct column *older, uint32_t types)
 {
-	const struct column *table = &record_shape(&other)->table;
-
-	for (size_t i = 0; i < table->fields.count; i++) {
-		const struct column *old = &table->fields.items[i];
+	for (size_t i = 0; i < older->fields.count; i++) {
+		const struct column *old = &older->fields.items[i];
 		struct slice name = slice_of(old->name);
-		bool is_wanted = !old->key_rank && record_member(&other, name) &&
+		bool is_wanted = !old->key_rank &&
+				 shape_may_have_renamed(record_shape(&head), old, types) &&
 				 !record_member(&head, name) && !is_unchanged(&head, name) &&
-				 shape_may_have_renamed(record_shape(&head), old, types);
+				 !is_unchanged(&other, name);
 
 		for (size_t j = 0; j < old_names.count; j++)
 			is_wanted &= !slice_is(name, old_names.items[j]->name);
@@ -90,22 +110,26 @@ static bool fill_from(const struct dedup_version *v)
 	uint32_t old_types = 0;
 
 	parse(&other, v);
+	const struct column *older = v->is_delete ? NULL : older_columns();
+
 	lacking.count = 0;
 	for (size_t i = 0; i < before; i++) {
 		struct slice name = value_text(lacking.items[i], &name_text);
-		const struct value *value = v->is_delete ? NULL : value_member(other.root, name);
-		bool is_listed = v->has_unchanged && is_unchanged(&other, name);
-		uint32_t types = value || is_listed || v->is_delete ? 0 : types_if_renamed(name);
+		struct slice spelt = older ? spelling_in(older, name) : name;
+		const struct value *value = v->is_delete ? NULL : value_member(other.root, spelt);
+		bool is_new = older && !value && !column_named(older, spelt);
 
-		old_types |= types;
+		/* Also a null: an earlier run has left one beside the old name. */
+		if (older && value_missing(value))
+			old_types |= types_if_renamed(name);
 		/* What `v` leaves out may be the same value under another name. */
-		if (is_listed || (types && v->has_unchanged))
+		if (v->has_unchanged && (is_new || is_unchanged(&other, spelt)))
 			lacking.items[lacking.count++] = lacking.items[i];
 		else if (!slice_is(name, "_pipe"))
 			set_field(name, value);
 	}
 	if (old_types)
-		keep_old_names(old_types);
+		keep_old_names(older, old_types);
 	return lacking.count < before || old_names.count > old_before;
 }
 
