@@ -311,13 +311,14 @@ test_expect_success 'dlq-retry knows which letters the tables have stored, and p
 	dlq-retry too-wide | jq .id | test_lines 4
 '
 
-test_expect_success 'a letter stays until each sink has it, though their accounts have one name' '
+test_expect_success 'a letter stays until each sink has it, whatever their accounts are called' '
 	numbers 0 1 ".k = \"a\" | .n = [0, \"x\"][.n]" >shared
 	for pair in "left right" "sinks/{k} sinks/all" "sinks/x{k} sinks/y{k}"; do
 		read -r one other <<<"$pair"
 		rm -rf both sinks
 		for sink in "$one" "$other"; do field-edit --where "n >= 0" shared | put --dead both "$sink"; done
 		dlq-retry both | field-edit --set n=1 | put "$one"
+		dlq-retry both | field-edit --set n=1 | put --ledger again "$one"
 		dlq-retry --purge --table "$one" --table "$other" both
 		dlq-retry both | field-edit --set n=1 | put "$other"
 		show "${other/"{k}"/a}" | jq .n | test_lines 0 1

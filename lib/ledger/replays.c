@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/set.h"
 #include "ledger/claims.h"
 
 static void forget(struct holdings *holdings)
@@ -49,6 +50,7 @@ bool replays_have(struct replays *replays, const struct record *rec,
 	struct range letter = claims_range_of(position, CLAIM_RETRY);
 	struct range message = {point_first(position->offset), point_last(position->offset)};
 	size_t readers = 0, replayers = 0;
+	struct map sinks = {0};
 
 	if ((replays->gather && !replays->gather(replays->context, rec, err)) ||
 	    !look_up(replays, &replays->read, position, CLAIM_FIRST, err) ||
@@ -58,10 +60,16 @@ bool replays_have(struct replays *replays, const struct record *rec,
 		readers +=
 			ranges_cover(&replays->read.by_account.items[i], message) != COVERS_NONE &&
 			!is_of_other_log(replays, i, position);
-		replayers +=
-			ranges_cover(&replays->replayed.by_account.items[i], letter) == COVERS_ALL;
+		if (ranges_cover(&replays->replayed.by_account.items[i], letter) != COVERS_ALL)
+			continue;
+		struct slice account = replays->dest->ledger.accounts.entries[i].key, sink;
+
+		replayers++;
+		if (replays->sinks && slice_split(&account, ' ', &sink))
+			set_add(&sinks, sink);
 	}
-	*have = replayers && replayers >= readers && replayers >= replays->sinks;
+	*have = replayers && replayers >= readers && sinks.count >= replays->sinks;
+	map_free(&sinks, NULL);
 	return true;
 }
 

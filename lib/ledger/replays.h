@@ -17,7 +17,11 @@ struct replays {
 	/* If set, it is shown each letter first, and adds to a ledger that is only in memory. */
 	bool (*gather)(void *context, const struct record *letter, struct error *err);
 	void *context;
-	size_t sinks; /* each must have replayed it, for a template may not show what it read */
+	/*
+	 * Unless 0, an account's name starts with its sink's and a space. Each must have replayed
+	 * the letter, for a template may not show what it read.
+	 */
+	size_t sinks;
 
 	/* Private. */
 	struct archive archive;
