@@ -79,13 +79,14 @@ def peak_bytes(pid: int) -> int:
 class MemoryWatch(threading.Thread):
     """
     Sums the peaks of all that run below some processes, where time(1) gives only the largest.
-    A stage still counts after its end, but once, however many batches start it.
+    A stage still counts after its end, but once, however many batches start it. Nor does a child
+    count that is about to run another program, and so far shows its parent's memory.
     """
 
     def __init__(self, pids: Sequence[int]) -> None:
         super().__init__(daemon=True)
         self._pids, self._is_over = pids, threading.Event()
-        self._peaks: Counter[str] = Counter()
+        self._peaks: Counter[tuple[int, bytes]] = Counter()
         self.start()
 
     def run(self) -> None:
@@ -93,12 +94,11 @@ class MemoryWatch(threading.Thread):
             self.look()
 
     def look(self) -> None:
-        now: Counter[str] = Counter()
-        for member in (each for pid in self._pids for each in family(pid) if each != pid):
-            with suppress(OSError):
-                program = Path(f"/proc/{member}/comm").read_text()
-                now[program] += peak_bytes(member)
-        self._peaks |= now
+        for pid in self._pids:
+            for member in set(family(pid)) - {pid}:
+                with suppress(OSError):
+                    stage = pid, Path(f"/proc/{member}/cmdline").read_bytes()
+                    self._peaks[stage] = max(self._peaks[stage], peak_bytes(member))
 
     def finish(self) -> int:
         self._is_over.set()
