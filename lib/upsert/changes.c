@@ -11,7 +11,7 @@
 
 /* Of a change while it waits, and besides while its table applies it. */
 #define HELD_CHANGE_BYTES 144
-#define APPLIED_CHANGE_BYTES 400
+#define APPLIED_CHANGE_BYTES 480
 #define MIN_MEMORY MIB
 
 static struct column name_element = {"element", .type = COLUMN_STRING};
