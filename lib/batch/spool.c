@@ -45,7 +45,7 @@ struct spool *spool_new(void)
 	 * back to the kernel, and is faulted in again.
 	 */
 	mallopt(M_ARENA_MAX, 1);
-	mallopt(M_MMAP_THRESHOLD, 4 * MIB);
+	mallopt(M_MMAP_THRESHOLD, 2 * MIB);
 	mallopt(M_TRIM_THRESHOLD, 32 * MIB);
 	pthread_mutex_init(&spool->lock, NULL);
 	pthread_cond_init(&spool->changed, NULL);
