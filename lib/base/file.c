@@ -85,6 +85,14 @@ bool directory_make(const char *path, struct error *err)
 	return fail(err, "cannot make the directory %s: %m", path);
 }
 
+bool fd_await_retry(int fd)
+{
+	if (errno != EAGAIN)
+		return errno == EINTR;
+	poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+	return true;
+}
+
 bool fd_write_all(int fd, struct slice bytes)
 {
 	while (bytes.len) {
@@ -92,9 +100,7 @@ bool fd_write_all(int fd, struct slice bytes)
 
 		if (written >= 0)
 			bytes = slice_after(bytes, written);
-		else if (errno == EAGAIN)
-			poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-		else if (errno != EINTR)
+		else if (!fd_await_retry(fd))
 			return false;
 	}
 	return true;

@@ -42,6 +42,9 @@ bool file_replace(const char *path, struct slice content, struct error *err);
 /* Makes the directory and any missing parents. */
 bool directory_make(const char *path, struct error *err);
 
+/* After a write has failed: whether to try it again. It waits for room if that was lacking. */
+bool fd_await_retry(int fd);
+
 /* Writes everything; on false, errno says why not. */
 bool fd_write_all(int fd, struct slice bytes);
 

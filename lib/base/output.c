@@ -1,7 +1,6 @@
 #include "base/output.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -29,9 +28,7 @@ static void write_out(const struct buf *pending)
 
 		if (written >= 0)
 			rest = slice_after(rest, written);
-		else if (errno == EAGAIN)
-			poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
-		else if (errno != EINTR)
+		else if (!fd_await_retry(STDOUT_FILENO))
 			write_failed();
 	}
 }
